@@ -1,0 +1,1 @@
+"""What every layer needs: errors, notes, limits, and reading and writing files."""

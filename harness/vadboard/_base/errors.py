@@ -1,0 +1,41 @@
+"""The one error that means "bad input", and helpers that word its message."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Something the user gave cannot be used. The message names the item, the cause and the remedy."""
+
+
+@contextmanager
+def blame(where: object) -> Iterator[None]:
+    """Put `where` in front of any InputError raised inside, unless the message starts with it already."""
+    try:
+        yield
+    except InputError as error:
+        if str(error).startswith(str(where)):
+            raise
+        raise InputError(f"{where}: {error}") from error
+
+
+def listed(names: Iterable[object], most: int = 3) -> str:
+    """`a, b, c and 4 more`."""
+    texts = [str(name) for name in names]
+    rest = len(texts) - most
+    return ", ".join(texts[:most]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence with the valid names nearest to `name`, or with the first few if none is near."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    if not by_folded:
+        return "There are none to choose from."
+    if near := get_close_matches(name.casefold(), by_folded, n=3):
+        return f"Did you mean {' or '.join(by_folded[match] for match in near)}?"
+    return f"Choose from {listed(sorted(by_folded.values()), most=12)}."

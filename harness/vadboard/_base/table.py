@@ -1,0 +1,171 @@
+"""The one reader of tables with named columns."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, dropwhile, islice
+from pathlib import Path
+
+import numpy as np
+
+from vadboard._base.arrays import Array, Floats, Ints
+from vadboard._base.cells import TEXT, parse_numbers
+from vadboard._base.errors import InputError, blame, listed
+from vadboard._base.files import read_text
+from vadboard._base.notes import note
+from vadboard._base.rows import SEPARATORS, Row, guess_separator, split_rows
+
+VIDEO_HEADINGS = dict.fromkeys(["video_id", "video_name", "file", "filename", "file_name"], "video")
+"""Aliases for `read_table`."""
+_HEADER_WITHIN_LINES = 100
+_ROWS_AT_ONCE = 20_000
+_NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns of text under lower-case names. Cells stay text until they are asked for as numbers."""
+
+    path: Path
+    columns: Mapping[str, Array]
+    lines: Ints
+    separator: str
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __contains__(self, column: str) -> bool:
+        return column in self.columns
+
+    def where(self, row: int, column: str | None = None) -> str:
+        return f"{self.path}, line {self.lines[row]}" + (f", column {column}" if column else "")
+
+    def text(self, column: str) -> list[str]:
+        return list(self.columns[column].tolist())
+
+    def numbers(self, column: str, *, whole: bool = False) -> Floats:
+        usual_mark = _usual_mark(self.separator)
+        return parse_numbers(self.columns[column], usual_mark, lambda row: self.where(row, column), whole=whole)
+
+    def whole_numbers(self, column: str) -> Ints:
+        return self.numbers(column, whole=True).astype(np.int64)
+
+    def take(self, rows: Array) -> "Table":
+        columns = {name: cells[rows] for name, cells in self.columns.items()}
+        return Table(self.path, columns, self.lines[rows], self.separator)
+
+    def groups(self, column: str) -> dict[str, Ints]:
+        """The rows that hold each value of a column, which may not be empty."""
+        codes: dict[str, int] = {}
+        cells = self.columns[column]
+        code = np.fromiter((codes.setdefault(cell, len(codes)) for cell in cells), np.int64, len(cells))
+        rows = np.split(np.argsort(code, kind="stable"), np.cumsum(np.bincount(code))[:-1])
+        groups = dict(zip(codes, rows, strict=False))
+        if "" in groups:
+            raise InputError(f"{self.where(groups[''][0], column)}: the cell is empty. Fill it in on every row.")
+        return groups
+
+
+def read_table(path: Path, *layouts: Sequence[str], aliases: Mapping[str, str] | None = None) -> Table:
+    """Read a table whose header holds all the columns of one of `layouts`.
+
+    The separator, the columns' order and letter case, empty rows and titles above the header do not matter.
+    `aliases` maps other headings to a column's name, for use where that name is absent.
+    """
+    text = read_text(path)
+    with blame(path):
+        separator, header = _find_header(text, layouts, aliases or {})
+        rows = (row for row in split_rows(text, separator) if row.line > header.line)
+        names = _column_names(header.cells, aliases or {})
+        if repeated := sorted({name for name in names if name and names.count(name) > 1}):
+            raise InputError(f"line {header.line}: the column {listed(repeated)} stands twice. Rename one.")
+        # Files joined end to end repeat their header.
+        return _gather(path, separator, names, (row for row in rows if row.cells != header.cells))
+
+
+def _column_names(headings: Sequence[str], aliases: Mapping[str, str]) -> list[str]:
+    folded = (unicodedata.normalize("NFKC", heading).casefold() for heading in headings)
+    names = [re.sub(r"[\s_-]+", "_", heading.strip()) for heading in folded]
+    for alias, name in aliases.items():
+        if alias in names and name not in names:
+            names[names.index(alias)] = name
+    return names
+
+
+def _find_header(text: str, layouts: Sequence[Sequence[str]], aliases: Mapping[str, str]) -> tuple[str, Row]:
+    top = text[: 1 << 16].split("\n")[:_HEADER_WITHIN_LINES]
+    nearest: tuple[int, list[str]] = (0, [])
+    # Spaces come last over the whole top, or a title such as "video frame score table" would be the header.
+    for separators in (SEPARATORS[:-1], SEPARATORS[-1:]):
+        for number, line in enumerate(top, start=1):
+            for separator in separators:
+                # NumPy's savetxt puts '# ' before a header.
+                for row in split_rows(line.removeprefix("#"), separator):
+                    names = set(_column_names(row.cells, aliases))
+                    if any(names.issuperset(layout) for layout in layouts):
+                        return separator, Row(number, row.cells)
+                    shared = max(len(names.intersection(layout)) for layout in layouts)
+                    nearest = max(nearest, (shared, row.cells), key=lambda pair: pair[0])
+    wanted = " or ".join(f"`{', '.join(layout)}`" for layout in layouts)
+    found = f" The nearest row has {listed(nearest[1], most=8)}." if nearest[0] else ""
+    raise InputError(f"no header with the columns {wanted}.{found} Add or rename the headings.")
+
+
+def _gather(path: Path, separator: str, names: Sequence[str], rows: Iterator[Row]) -> Table:
+    """Turn rows into compact columns a batch at a time, so that a long file is never held as Python strings."""
+    width = len(names)
+    blocks: list[Array] = [np.empty((0, width), TEXT)]
+    lines = [np.empty(0, np.int64)]
+    while batch := list(islice(rows, _ROWS_AT_ONCE)):
+        for row in batch:
+            if len(row.cells) > width:
+                raise InputError(
+                    f"line {row.line} has {len(row.cells)} cells for {width} columns. "
+                    "Quote any cell that holds the separator, such as a number with a decimal comma."
+                )
+            row.cells.extend([""] * (width - len(row.cells)))
+        cells = list(chain.from_iterable(row.cells for row in batch))
+        blocks.append(np.array(cells, TEXT).reshape(-1, width))
+        lines.append(np.array([row.line for row in batch]))
+    columns = {name: np.concatenate([block[:, i] for block in blocks]) for i, name in enumerate(names) if name}
+    return Table(path, columns, np.concatenate(lines), separator)
+
+
+def read_numbers(path: Path) -> Floats:
+    """A file of plain numbers, as (rows, columns). Lines of words above the first number are skipped."""
+    text = read_text(path)
+    separator = guess_separator(text)
+    with blame(path):
+        if separator == "," and _is_column_with_decimal_commas(text):
+            note("The commas in files of one number a line were read as decimal marks.")
+            separator = ";"
+        rows = dropwhile(lambda row: _is_words(row.cells[0]), split_rows(text, separator))
+        top = list(islice(rows, 2))
+        if not top:
+            raise InputError("it holds no numbers. Check that it is the right file.")
+        if len(top) == 1:  # one long line parses much faster as one column than as many
+            line, cells = top[0].line, np.array(top[0].cells, TEXT)
+            return parse_numbers(cells, _usual_mark(separator), lambda i: f"line {line}, number {i + 1}")[None]
+        names = [str(place + 1) for place in range(len(top[0].cells))]
+        table = _gather(path, separator, names, chain(top, rows))
+        return np.column_stack([table.numbers(name) for name in names])
+
+
+def _is_words(cell: str) -> bool:
+    """Not `0.5x`, `N/A` or `#DIV/0!`, which are damaged numbers and must be refused."""
+    return (
+        re.match(r"[^\W\d]{3}", cell) is not None
+        and not _NUMBER.fullmatch(cell)
+        and cell.lower() not in ("none", "null")
+    )
+
+
+def _is_column_with_decimal_commas(text: str) -> bool:
+    lines = [line.strip('" \t') for line in text.split("\n")]
+    numeric = [line for line in lines if _NUMBER.match(line)]
+    return len(numeric) > 1 and all("." not in line and _NUMBER.fullmatch(line) for line in numeric)
+
+
+def _usual_mark(separator: str) -> str:
+    return "," if separator == ";" else "."
