@@ -1,0 +1,97 @@
+"""What every kind of data provides. A plugin adds a kind by subclassing `Kind`; nothing is registered."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Literal, Protocol, TypeVar
+
+from vadboard._base.arrays import Ints
+from vadboard._base.errors import InputError
+
+
+class Truth(Protocol):
+    """A dataset's labels of one kind. Item i everywhere is the one with `ids[i]`."""
+
+    @property
+    def ids(self) -> tuple[str, ...]: ...
+
+
+TruthT = TypeVar("TruthT", bound=Truth)
+PredictionsT = TypeVar("PredictionsT")
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """How predictions map onto the items. A kind refuses the options that mean nothing for it."""
+
+    order: Literal["sorted"] | Path | tuple[str, ...] | None = None
+    stride: int | None = None
+    stretch: bool = False
+    pad: tuple[int, int] = (0, 0)
+    negate: bool = False
+
+    def __post_init__(self) -> None:
+        if self.stride is not None and self.stride < 1:
+            raise InputError(f"--stride must be 1 or more, not {self.stride}.")
+        if self.stride is not None and self.stretch:
+            raise InputError("--stride and --stretch are two ways to spread scores over frames. Give one.")
+        if len(self.pad) != 2 or min(self.pad) < 0:
+            raise InputError("--pad takes two counts of frames, FIRST,LAST, such as 8,7.")
+
+    def record(self) -> dict[str, Any]:
+        """The options that were given, as they are stored."""
+        given = {name: value for name, value in vars(self).items() if value and value != (0, 0)}
+        if self.order not in (None, "sorted"):
+            given["order"] = self.order.name if isinstance(self.order, Path) else "a list of names"
+        return given
+
+
+class Kind(ABC, Generic[TruthT, PredictionsT]):
+    """Owns the validation, alignment, subsets and digests of one kind of truth and predictions.
+
+    A subclass of a kind serves every metric and step that asks for its parent.
+    """
+
+    name: ClassVar[str]
+    item: ClassVar[str] = "item"
+    """What one item is called in messages."""
+    derives: ClassVar[tuple["Kind[Any, Any]", ...]] = ()
+    """Other kinds that `derive` can turn these predictions into."""
+
+    @abstractmethod
+    def align(self, raw: Any, truth: TruthT, alignment: Alignment) -> PredictionsT:
+        """Check what a reader or a caller gave and put it in the truth's order."""
+
+    @abstractmethod
+    def select(self, truth: TruthT, predictions: PredictionsT, items: Ints) -> tuple[TruthT, PredictionsT]:
+        """These items only, in this order. An item may be repeated."""
+
+    @abstractmethod
+    def digest_truth(self, truth: TruthT) -> str: ...
+
+    @abstractmethod
+    def digest_predictions(self, predictions: PredictionsT) -> str: ...
+
+    def counts(self, truth: TruthT) -> dict[str, int]:
+        """The figures by which people recognise a label set."""
+        return {f"{self.item}s": len(truth.ids)}
+
+    def validate(self, truth: TruthT, predictions: PredictionsT) -> None:
+        """Raise InputError unless the two fit. Called on what each step returns."""
+
+    def form(self, predictions: PredictionsT) -> str:
+        """Whatever about the predictions changes a metric's definition. It enters the signature."""
+        return ""
+
+    def derive(self, target: "Kind[Any, Any]", truth: TruthT, predictions: PredictionsT) -> Any:
+        """The predictions in a form that `target`, one of `derives`, can align."""
+        raise NotImplementedError
+
+    def serves(self, needed: "Kind[Any, Any]") -> bool:
+        return isinstance(self, type(needed))
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+AnyKind = Kind[Any, Any]
