@@ -1,0 +1,27 @@
+"""Datasets, and the adapters that load them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from vadboard._contracts.component import Component
+from vadboard._contracts.source import Source
+from vadboard._kinds.kind import AnyKind, Truth
+
+
+@dataclass(frozen=True)
+class Dataset:
+    truth: Mapping[AnyKind, Truth | Callable[[], Truth]]
+    """Each kind of truth, all with the same ids; the main one first. A function is called only if needed."""
+    attributes: Mapping[str, Mapping[str, str | Sequence[str]]] = field(default_factory=dict)
+    """Attribute name to item id to one value or several."""
+
+
+class Adapter(Component):
+    """Reads one format of labels."""
+
+    metrics: ClassVar[tuple[str, ...]] = ()
+    """The default metrics where no card names any."""
+
+    def load(self, source: Source) -> Dataset:
+        raise NotImplementedError

@@ -1,0 +1,19 @@
+"""Demos generate data for `vadboard demo` to score."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from vadboard._contracts.component import Component
+
+
+@dataclass(frozen=True)
+class DemoFiles:
+    dataset: str
+    """A dataset spec that needs no `--data`, such as the path of a card."""
+    predictions: Mapping[str, Path]
+
+
+class Demo(Component):
+    def write(self, folder: Path) -> DemoFiles:
+        raise NotImplementedError

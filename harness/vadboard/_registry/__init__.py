@@ -1,0 +1,1 @@
+"""Plugins, and the specs that name what they offer."""

@@ -1,0 +1,75 @@
+"""Cards: datasets with no code."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from vadboard._base.errors import InputError, blame, suggest
+from vadboard._base.files import read_text
+from vadboard._contracts.dataset import Adapter
+from vadboard._registry.loose_files import source_digest
+from vadboard._registry.parameters import Configured, configure
+from vadboard._registry.registry import DATASETS, Registry
+from vadboard._registry.spec import NAME, SpecLike, parse_spec
+
+
+class Card(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
+    adapter: str
+    title: str = ""
+    options: dict[str, Any] = {}
+    metrics: tuple[str, ...] = ()
+    resample_by: str | None = None
+    data: str | None = None
+    """Where the labels are, from the card's folder, if `--data` does not say."""
+    expect: dict[str, dict[str, int | str]] = {}
+    """For each kind of truth, its counts and perhaps its `digest`."""
+    citation: str = ""
+    licence: str = ""
+    homepage: str = ""
+
+
+@dataclass(frozen=True)
+class DatasetChoice:
+    """A dataset spec, resolved. An adapter named directly gets a card with nothing in it."""
+
+    card: Card
+    adapter: Configured[Adapter]
+    folder: Path | None
+
+    @property
+    def name(self) -> str:
+        return self.adapter.definition.name
+
+
+def read_card(path: Path) -> Card:
+    text = read_text(path)
+    with blame(path):
+        try:
+            fields = tomllib.loads(text)
+            keys = [field.encode_name for field in msgspec.structs.fields(Card)]
+            if unknown := [key for key in fields if key not in keys]:
+                raise InputError(f"a card has no key {unknown[0]!r}. {suggest(unknown[0], keys)}")
+            return msgspec.convert(fields, Card)
+        except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+            raise InputError(f"{error}. Correct the card.") from error
+
+
+def choose_dataset(registry: Registry, given: SpecLike) -> DatasetChoice:
+    spec = parse_spec(given)
+    found = registry.find(DATASETS, spec.head)
+    if not isinstance(found, Path):
+        adapter = registry.build(DATASETS, given)
+        return DatasetChoice(Card(spec.head, metrics=adapter.component.metrics), adapter, None)
+    card = read_card(found)
+    name = spec.head if NAME.fullmatch(spec.head) else found.stem
+    with blame(found):
+        inner = parse_spec(card.adapter)
+        head = inner.head if NAME.fullmatch(inner.head) else str(found.parent / inner.head)
+        cls = registry.find_class(DATASETS, head)
+        options: Mapping[str, Any] = {**inner.parameters, **parse_spec({**card.options, "name": "card"}).parameters}
+    adapter = configure(cls, name, {**options, **spec.parameters}, source_digest(cls))
+    return DatasetChoice(msgspec.structs.replace(card, metrics=card.metrics or cls.metrics), adapter, found.parent)

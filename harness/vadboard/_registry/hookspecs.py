@@ -1,0 +1,43 @@
+"""The hooks of the `vadboard` entry-point group.
+
+Each returns `{name: class}`, or `{name: "module:Class"}` so that the module is imported only when needed.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import pluggy
+
+from vadboard._contracts.dataset import Adapter
+from vadboard._contracts.demo import Demo
+from vadboard._contracts.metric import Metric
+from vadboard._contracts.reader import Reader
+from vadboard._contracts.step import Step
+
+hookspec = pluggy.HookspecMarker("vadboard")
+hookimpl = pluggy.HookimplMarker("vadboard")
+
+
+@hookspec
+def vadboard_datasets() -> Mapping[str, type[Adapter] | str | Path] | None:
+    """Adapters, and the paths of cards."""
+
+
+@hookspec
+def vadboard_readers() -> Mapping[str, type[Reader] | str] | None:
+    """Readers of prediction files."""
+
+
+@hookspec
+def vadboard_steps() -> Mapping[str, type[Step] | str] | None:
+    """Steps for `--step` and `--post`."""
+
+
+@hookspec
+def vadboard_metrics() -> Mapping[str, type[Metric] | str] | None:
+    """Metrics."""
+
+
+@hookspec
+def vadboard_demos() -> Mapping[str, type[Demo] | str] | None:
+    """Generated data for `vadboard demo`."""

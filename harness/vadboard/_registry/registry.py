@@ -1,0 +1,143 @@
+"""Loads plugins and finds what they offer. One broken plugin never takes the others down."""
+
+import importlib
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any, Generic
+
+import pluggy
+
+from vadboard._base.errors import InputError, suggest
+from vadboard._contracts.dataset import Adapter
+from vadboard._contracts.demo import Demo
+from vadboard._contracts.metric import Metric
+from vadboard._contracts.reader import Reader
+from vadboard._contracts.step import Step
+from vadboard._registry import hookspecs
+from vadboard._registry.loose_files import import_file, source_digest
+from vadboard._registry.parameters import C, Configured, configure
+from vadboard._registry.spec import NAME, SpecLike, parse_spec
+
+
+class PluginWarning(UserWarning):
+    """A plugin is broken and was left out."""
+
+
+@dataclass(frozen=True)
+class Sort(Generic[C]):
+    """One namespace of names, filled by one hook."""
+
+    noun: str
+    base: type[C]
+
+    @property
+    def hook(self) -> str:
+        return f"vadboard_{self.noun}s"
+
+
+DATASETS = Sort("dataset", Adapter)
+READERS = Sort("reader", Reader)
+STEPS = Sort("step", Step)
+METRICS = Sort("metric", Metric)
+DEMOS = Sort("demo", Demo)
+SORTS: tuple[Sort[Any], ...] = (DATASETS, READERS, STEPS, METRICS, DEMOS)
+
+
+@dataclass(frozen=True)
+class Offer:
+    owner: str
+    target: Any
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, PluginWarning, stacklevel=2)
+
+
+class Registry:
+    """The installed plugins, and those in `plugin_files`."""
+
+    def __init__(self, plugin_files: Iterable[str | Path] = ()) -> None:
+        self._manager = pluggy.PluginManager("vadboard")
+        self._manager.add_hookspecs(hookspecs)
+        self._offers: dict[str, dict[str, list[Offer]]] = {}
+        for entry in entry_points(group="vadboard"):
+            try:
+                self._register(entry.load(), entry.name)
+            except (Exception, SystemExit) as error:
+                warn(f"the plugin {entry.name} was left out: {type(error).__name__}: {error}")
+        for file in plugin_files:
+            try:
+                self._register(import_file(Path(file)), str(file))
+            except pluggy.PluginValidationError as error:
+                raise InputError(f"{file}: {error}") from error
+
+    def _register(self, plugin: object, owner: str) -> None:
+        if self._manager.is_registered(plugin):
+            return
+        hooks = [sort.hook for sort in SORTS]
+        for name in dir(plugin):
+            is_marked = self._manager.parse_hookimpl_opts(plugin, name) is not None
+            if is_marked and name not in hooks:
+                warn(f"the plugin {owner} has an unknown hook {name}. {suggest(name, hooks)}")
+            elif name in hooks and not is_marked and callable(getattr(plugin, name)):
+                warn(f"the plugin {owner} defines {name} without @hookimpl, so it is not called.")
+        self._manager.register(plugin, owner)
+
+    def offers(self, sort: Sort[Any]) -> Mapping[str, list[Offer]]:
+        """Every name of a sort, with each plugin that claims it."""
+        if sort.noun not in self._offers:
+            found: dict[str, list[Offer]] = {}
+            for hook in getattr(self._manager.hook, sort.hook).get_hookimpls():
+                try:
+                    offered = dict(hook.function() or {})
+                except Exception as error:
+                    warn(f"{sort.hook} of the plugin {hook.plugin_name} failed: {type(error).__name__}: {error}")
+                    continue
+                for name, target in offered.items():
+                    if isinstance(name, str) and NAME.fullmatch(name):
+                        found.setdefault(name, []).append(Offer(hook.plugin_name, target))
+                    else:
+                        warn(f"the plugin {hook.plugin_name} offers {name!r}, which is not a valid name.")
+            self._offers[sort.noun] = dict(sorted(found.items()))
+        return self._offers[sort.noun]
+
+    def find(self, sort: Sort[Any], head: str) -> Any:
+        """What a spec's head stands for, imported."""
+        if head.lower().endswith(".toml"):
+            return Path(head).expanduser()
+        if not NAME.fullmatch(head):
+            file, _, identifier = head.rpartition(":")
+            defined = {name: value for name, value in vars(import_file(Path(file))).items() if name[0] != "_"}
+            if identifier not in defined:
+                raise InputError(f"{file} defines no {identifier}. {suggest(identifier, defined)}")
+            return defined[identifier]
+        offers = self.offers(sort)
+        if head not in offers:
+            raise InputError(f"there is no {sort.noun} named {head!r}. {suggest(head, offers)}")
+        if len(offers[head]) > 1:
+            owners = " and ".join(offer.owner for offer in offers[head])
+            raise InputError(f"the {sort.noun} name {head} is taken by both {owners}. Rename or remove one.")
+        (offer,) = offers[head]
+        if not isinstance(offer.target, str):
+            return offer.target
+        module, _, attribute = offer.target.partition(":")
+        try:
+            return getattr(importlib.import_module(module), attribute)
+        except Exception as error:
+            raise InputError(
+                f"the {sort.noun} {head} of the plugin {offer.owner} cannot be loaded: {type(error).__name__}: {error}"
+            ) from error
+
+    def find_class(self, sort: Sort[C], head: str) -> type[C]:
+        found = self.find(sort, head)
+        if not (isinstance(found, type) and issubclass(found, sort.base)):
+            raise InputError(f"{head} is not a {sort.noun}: it must subclass vadboard.plugin.{sort.base.__name__}.")
+        return found
+
+    def build(self, sort: Sort[C], given: SpecLike) -> Configured[C]:
+        spec = parse_spec(given)
+        cls = self.find_class(sort, spec.head)
+        return configure(cls, spec.head.rpartition(":")[2], spec.parameters, source_digest(cls))

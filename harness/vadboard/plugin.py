@@ -1,0 +1,85 @@
+"""All that a plugin may import. The built-in datasets, readers, steps and metrics use nothing else."""
+
+from vadboard._base.array_files import ARRAY_EXTENSIONS, read_array_folder, read_arrays
+from vadboard._base.arrays import Array, Bools, Floats, Ints, as_array, as_floats, digest
+from vadboard._base.cells import whole_number
+from vadboard._base.errors import InputError, blame, counted, listed, suggest
+from vadboard._base.files import files_under, read_text
+from vadboard._base.limits import check_values
+from vadboard._base.names import NameMatcher
+from vadboard._base.notes import note
+from vadboard._base.rows import Row, Rows, read_rows
+from vadboard._base.table import VIDEO_HEADINGS, Table, read_numbers, read_table
+from vadboard._base.video_files import video_id, without_video_extension
+from vadboard._contracts.component import ADDED_LATER, OPERATIONAL
+from vadboard._contracts.dataset import Adapter, Dataset
+from vadboard._contracts.demo import Demo, DemoFiles
+from vadboard._contracts.metric import Context, Curve, Metric, Output
+from vadboard._contracts.reader import Reader
+from vadboard._contracts.source import Source
+from vadboard._contracts.step import Step
+from vadboard._contracts.tally import Mean, Outputs, Recount, Sums, Tally, Values, ratio
+from vadboard._kinds.binary import BINARY, Labels
+from vadboard._kinds.frames import FRAMES
+from vadboard._kinds.kind import Alignment, Kind, Truth
+from vadboard._registry.hookspecs import hookimpl
+
+__all__ = [
+    "ADDED_LATER",
+    "ARRAY_EXTENSIONS",
+    "BINARY",
+    "FRAMES",
+    "OPERATIONAL",
+    "VIDEO_HEADINGS",
+    "Adapter",
+    "Alignment",
+    "Array",
+    "Bools",
+    "Context",
+    "Curve",
+    "Dataset",
+    "Demo",
+    "DemoFiles",
+    "Floats",
+    "InputError",
+    "Ints",
+    "Kind",
+    "Labels",
+    "Mean",
+    "Metric",
+    "NameMatcher",
+    "Output",
+    "Outputs",
+    "Reader",
+    "Recount",
+    "Row",
+    "Rows",
+    "Source",
+    "Step",
+    "Sums",
+    "Table",
+    "Tally",
+    "Truth",
+    "Values",
+    "as_array",
+    "as_floats",
+    "blame",
+    "check_values",
+    "counted",
+    "digest",
+    "files_under",
+    "hookimpl",
+    "listed",
+    "note",
+    "ratio",
+    "read_array_folder",
+    "read_arrays",
+    "read_numbers",
+    "read_rows",
+    "read_table",
+    "read_text",
+    "suggest",
+    "video_id",
+    "whole_number",
+    "without_video_extension",
+]
