@@ -1,0 +1,134 @@
+"""A result: one model's numbers on one dataset under one protocol."""
+
+from typing import Any, Literal
+
+import msgspec
+
+from vadboard._base.arrays import Array
+from vadboard._base.errors import suggest
+from vadboard._registry.parameters import Definition
+from vadboard._results.signature import Protocol, Signature
+from vadboard.stats import Estimate
+
+FORMAT_VERSION = 1
+Standing = Literal["match", "differ", "unchecked"]
+
+
+class Series:
+    """An array that is stored in the HDF5 file beside a result, whose JSON holds only its name there."""
+
+    def __init__(self, values: Array) -> None:
+        self.values = values
+
+
+class Resamples(msgspec.Struct, frozen=True, omit_defaults=True):
+    units: str
+    """A digest of the seed, the number of draws, and which item is in which unit. Equal digests pair."""
+    draws: Series
+    leave_one_out: Series
+    unit_names: Series | None = None
+    per_unit: Series | None = None
+    """The value on each unit alone."""
+
+
+class StoredCurve(msgspec.Struct, frozen=True):
+    x_title: str
+    y_title: str
+    x: Series
+    y: Series
+
+
+class Measure(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One number."""
+
+    key: str
+    value: float | None
+    interval: tuple[float, float] | None
+    signature: Signature
+    better: Literal["higher", "lower"] | None
+    range: tuple[float | None, float | None]
+    unit: str
+    items: int
+    notes: tuple[str, ...] = ()
+    resamples: Resamples | None = None
+    curves: dict[str, StoredCurve] = {}
+
+    @property
+    def estimate(self) -> Estimate | None:
+        if self.value is None or self.resamples is None:
+            return None
+        return Estimate(self.value, self.resamples.draws.values, self.resamples.leave_one_out.values)
+
+    def __repr__(self) -> str:
+        return f"Measure({self.key!r}, value={self.value}, interval={self.interval}, signature='{self.signature}')"
+
+
+class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Where the predictions came from."""
+
+    digest: str
+    """Of the aligned predictions, before any step."""
+    source: str = ""
+    reader: Definition | None = None
+    alignment: dict[str, Any] = {}
+    post: tuple[Definition, ...] = ()
+
+
+class Bootstrap(msgspec.Struct, frozen=True):
+    draws: int
+    seed: int
+    unit: str
+    """What was resampled, in the singular."""
+
+    def __str__(self) -> str:
+        return f"{self.draws:,} draws of {self.unit}s, seed {self.seed}" if self.draws else "no draws"
+
+
+class Result(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = FORMAT_VERSION
+    dataset: str
+    model: str
+    protocol: Protocol
+    card: Standing
+    """Whether the labels are the ones that the dataset's card describes."""
+    predictions: Origin
+    bootstrap: Bootstrap
+    meta: dict[str, str]
+    input_notes: tuple[str, ...]
+    versions: dict[str, str]
+    measures: tuple[Measure, ...]
+    arrays: str = ""
+    """The name of the HDF5 file beside it, once stored."""
+
+    @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys([*self.input_notes, *(n for measure in self.measures for n in measure.notes)]))
+
+    @property
+    def metrics(self) -> dict[str, Measure]:
+        """The numbers for the whole dataset by key. Of two with one key, the later scored."""
+        return {measure.key: measure for measure in self.measures if measure.signature.slice is None}
+
+    @property
+    def slices(self) -> dict[tuple[str, str], dict[str, Measure]]:
+        """The numbers of each slice, by what `--by` said and the slice's value, then by key."""
+        found: dict[tuple[str, str], dict[str, Measure]] = {}
+        for measure in self.measures:
+            if part := measure.signature.slice:
+                found.setdefault((part.by, part.value), {})[measure.key] = measure
+        return found
+
+    def __getitem__(self, key: str) -> Measure:
+        if key not in self.metrics:
+            raise KeyError(f"{self.model} has no {key}. {suggest(key, self.metrics)}")
+        return self.metrics[key]
+
+    def __repr__(self) -> str:
+        values = {key: measure.value for key, measure in self.metrics.items()}
+        return f"Result({self.model!r} on {self.dataset!r}: {values})"
+
+
+def split_run(model: str) -> tuple[str, str]:
+    """`ours@1` is training run 1 of `ours`. Only digits after the @ make a run."""
+    name, _, run = model.rpartition("@")
+    return (name, run) if name and run.isdecimal() else (model, "")

@@ -1,0 +1,114 @@
+"""One result on disk: a JSON file, and an HDF5 file of its arrays that is named by its content."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from vadboard._base.arrays import Array, digest
+from vadboard._base.errors import InputError
+from vadboard._base.files import read_text, write_atomically
+from vadboard._base.limits import MAX_UNPACKED_BYTES, check_bytes
+from vadboard._results.result import FORMAT_VERSION, Result, Series
+
+
+class NewerFormatError(InputError):
+    """Never overwritten, not even with `--replace`."""
+
+
+class _Version(msgspec.Struct):
+    format: int
+
+
+class _ArraysName(msgspec.Struct):
+    arrays: str
+
+
+def write_result(path: Path, result: Result) -> None:
+    """The arrays go first and the old ones last, so that at every moment the JSON on disk has its own."""
+    arrays: dict[str, Array] = {}
+
+    def name_series(series: Series) -> str:
+        name = digest(series.values)[:16]
+        arrays[name] = series.values
+        return name
+
+    document = msgspec.to_builtins(result, enc_hook=name_series)
+    document["arrays"] = ""
+    if arrays:
+        content = _as_hdf5(arrays)
+        document["arrays"] = _arrays_name(path, content)
+        write_atomically(path.with_name(document["arrays"]), content)
+    write_atomically(path, msgspec.json.format(msgspec.json.encode(document), indent=1) + b"\n")
+    for old in path.parent.glob(f"{path.stem}.*.h5"):
+        if old.name != document["arrays"]:
+            old.unlink()
+
+
+def read_result(path: Path) -> Result:
+    try:
+        return _read(path)
+    except FileNotFoundError:  # a writer may have replaced both files between our two reads
+        pass
+    try:
+        return _read(path)
+    except FileNotFoundError as error:
+        raise _damaged(path, f"its arrays, {Path(error.filename).name}, are missing") from error
+
+
+def _read(path: Path) -> Result:
+    text = read_text(path)
+    try:
+        version = msgspec.json.decode(text, type=_Version).format
+        if version > FORMAT_VERSION:
+            raise NewerFormatError(
+                f"{path} has result format {version}, but this vadboard reads formats up to {FORMAT_VERSION}. "
+                "Upgrade vadboard."
+            )
+        arrays = _read_arrays(path, msgspec.json.decode(text, type=_ArraysName).arrays)
+
+        def find_series(_: type, name: Any) -> Series:
+            if name not in arrays:
+                raise ValueError(f"no array is named {name}")
+            return Series(arrays[name])
+
+        return msgspec.json.decode(text, type=Result, dec_hook=find_series)
+    except msgspec.DecodeError as error:
+        raise _damaged(path, str(error)) from error
+
+
+def _damaged(path: Path, cause: str) -> InputError:
+    return InputError(f"{path} is damaged: {cause}. Restore it, or score the model again with --replace.")
+
+
+def _arrays_name(path: Path, content: bytes) -> str:
+    return f"{path.stem}.{digest(content)[:12]}.h5"
+
+
+def _as_hdf5(arrays: dict[str, Array]) -> bytes:
+    import h5py
+
+    buffer = io.BytesIO()
+    with h5py.File(buffer, "w") as file:
+        for name, values in sorted(arrays.items()):
+            file.create_dataset(name, data=values, track_times=False)
+    return buffer.getvalue()
+
+
+def _read_arrays(path: Path, name: str) -> dict[str, Array]:
+    if not name:
+        return {}
+    import h5py
+
+    from vadboard._base.array_files import hdf5_datasets
+
+    beside = path.parent / Path(name).name
+    check_bytes(beside.stat().st_size, MAX_UNPACKED_BYTES, str(beside))
+    content = beside.read_bytes()
+    if not name.endswith(f".{digest(content)[:12]}.h5"):
+        raise _damaged(path, f"its arrays, {name}, were changed")
+    with h5py.File(io.BytesIO(content), "r") as file:
+        datasets = hdf5_datasets(file)
+        check_bytes(sum(dataset.nbytes for dataset in datasets.values()), MAX_UNPACKED_BYTES, str(beside))
+        return {key: dataset[()] for key, dataset in datasets.items()}

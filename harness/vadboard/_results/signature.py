@@ -1,0 +1,91 @@
+"""Signatures: all that stands behind a number. Only numbers with equal signatures are ranked together."""
+
+import re
+
+import msgspec
+
+from vadboard._base.arrays import digest
+from vadboard._registry.parameters import Definition
+from vadboard._registry.spec import format_value
+
+
+def _identity(struct: msgspec.Struct) -> str:
+    return digest(msgspec.json.encode(struct, order="sorted"))
+
+
+def _steps_text(steps: tuple[Definition, ...]) -> str:
+    return ", ".join(map(str, steps)) or "none"
+
+
+class Protocol(msgspec.Struct, frozen=True):
+    """What the numbers of one table share."""
+
+    dataset: Definition
+    labels: str
+    steps: tuple[Definition, ...]
+
+    @property
+    def identity(self) -> str:
+        return _identity(self)
+
+    @property
+    def file_name(self) -> str:
+        slug = "_".join(re.sub(r"[^a-z0-9-]", "", step.name.lower()) for step in self.steps)
+        return f"{slug[:60] or 'plain'}-{self.identity[:10]}"
+
+    def __str__(self) -> str:
+        return " | ".join([f"{self.dataset.spec}#{self.labels[:6]}", *map(str, self.steps)])
+
+    def differences(self, other: "Protocol") -> list[str]:
+        """Each way in which this differs from `other`, in words."""
+        specs = _named_differences(("dataset", self.dataset.spec, other.dataset.spec))
+        return (specs or _named_differences(("adapter", self.dataset, other.dataset))) + _named_differences(
+            ("labels", f"#{self.labels[:6]}", f"#{other.labels[:6]}"),
+            ("steps", _steps_text(self.steps), _steps_text(other.steps)),
+        )
+
+
+class Slice(msgspec.Struct, frozen=True):
+    attribute: str
+    value: str
+    added: tuple[str, ...]
+    """The values whose items join every slice."""
+    items: str
+    """A digest of the ids in it, since attributes are not part of the labels' digest."""
+
+    @property
+    def by(self) -> str:
+        return self.attribute + (f":with={'+'.join(self.added)}" if self.added else "")
+
+    def __str__(self) -> str:
+        return f"{self.attribute}={'+'.join(map(format_value, (self.value, *self.added)))}#{self.items[:6]}"
+
+
+class Signature(msgspec.Struct, frozen=True, omit_defaults=True):
+    protocol: Protocol
+    """With the labels that this metric read and the steps that reached it."""
+    metric: Definition
+    output: str = ""
+    form: str = ""
+    slice: Slice | None = None
+
+    @property
+    def identity(self) -> str:
+        return _identity(self)
+
+    @property
+    def metric_text(self) -> str:
+        named = msgspec.structs.replace(self.metric, name=f"{self.metric.name}.{self.output}".rstrip("."))
+        return f"{named} on {self.form}" if self.form else str(named)
+
+    def __str__(self) -> str:
+        return " | ".join(str(part) for part in (self.protocol, self.slice, self.metric_text) if part)
+
+    def differences(self, other: "Signature") -> list[str]:
+        return self.protocol.differences(other.protocol) + _named_differences(
+            ("slice", self.slice or "none", other.slice or "none"), ("metric", self.metric_text, other.metric_text)
+        )
+
+
+def _named_differences(*parts: tuple[str, object, object]) -> list[str]:
+    return [f"{name}: {mine}, against {theirs}" for name, mine, theirs in parts if str(mine) != str(theirs)]

@@ -1,0 +1,118 @@
+"""The results folder: `<dataset>/<model>/<protocol>.json`."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from urllib.parse import unquote
+
+from msgspec.structs import replace as with_fields
+
+from vadboard._base.errors import InputError, listed, suggest
+from vadboard._base.files import safe_name
+from vadboard._results.result import Result
+from vadboard._results.result_file import NewerFormatError, read_result, write_result
+
+
+class Store:
+    def __init__(self, root: Path) -> None:
+        if root.exists() and not root.is_dir():
+            raise InputError(f"{root} is a file, not a folder of results. Give another --results.")
+        self.root = root
+
+    def path_of(self, result: Result) -> Path:
+        return self.root / safe_name(result.dataset) / safe_name(result.model) / f"{result.protocol.file_name}.json"
+
+    def save(self, results: Sequence[Result], *, replace: bool = False) -> list[str]:
+        """Store all of them or, if any would overwrite something else, none. Returns remarks for the user."""
+        from filelock import FileLock
+
+        remarks: list[str] = []
+        self.root.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.root / ".lock"):
+            merged = [self._with_stored(result, replace, remarks) for result in results]
+            for result in merged:
+                write_result(self.path_of(result), result)
+        return remarks
+
+    def load(self, datasets: Iterable[str] = ()) -> tuple[list[Result], list[str]]:
+        """The results of these datasets, or of all, and a message for each file that is damaged."""
+        files = sorted(self.root.glob("[!.]*/[!.]*/[!.]*.json"))
+        if not files:
+            raise InputError(f"{self.root} holds no results. Run `vadboard score` first, or give --results DIR.")
+        chosen = []
+        for dataset in dict.fromkeys(datasets):
+            own = [file for file in files if file.parent.parent.name == safe_name(dataset)]
+            if not own:
+                stored = {unquote(file.parent.parent.name) for file in files}
+                raise InputError(f"{self.root} holds no results for {dataset!r}. {suggest(dataset, stored)}")
+            chosen += own
+        results, damaged = [], []
+        for file in chosen or files:
+            try:
+                result = read_result(file)
+                if self.path_of(result).parts[-3:] != file.parts[-3:]:
+                    raise InputError(f"{file} was left out: it is a copy, or was moved from {self.path_of(result)}.")
+                results.append(result)
+            except NewerFormatError:
+                raise
+            except InputError as error:
+                damaged.append(str(error))
+        if not results:
+            raise InputError(damaged[0])
+        return results, damaged
+
+    def _with_stored(self, new: Result, replace: bool, remarks: list[str]) -> Result:
+        path = self.path_of(new)
+        for folder in (path.parent.parent, path.parent):
+            # These would be one folder on Windows and macOS.
+            for other in folder.parent.glob("*"):
+                if other.name != folder.name and other.name.casefold() == folder.name.casefold():
+                    raise InputError(f"{other} differs from {folder.name} only in letter case. Use that spelling.")
+        remarks += self._namesakes(new, path)
+        if not path.exists():
+            return new
+        try:
+            return _merge(read_result(path), new, path, replace, remarks)
+        except InputError as error:
+            if not replace or isinstance(error, NewerFormatError):
+                raise
+            return new
+
+    def _namesakes(self, new: Result, path: Path) -> list[str]:
+        remarks = []
+        for file in sorted(set(path.parent.glob("[!.]*.json")) - {path}):
+            try:
+                other = read_result(file)
+            except InputError:
+                continue  # `board` reports it
+            if other.protocol.labels == new.protocol.labels and other.predictions.digest != new.predictions.digest:
+                remarks.append(f"{new.model} stands for other predictions in {file}, which was left as it is.")
+        return remarks
+
+
+def _merge(old: Result, new: Result, path: Path, replace: bool, remarks: list[str]) -> Result:
+    if (old.predictions.digest, old.predictions.post) != (new.predictions.digest, new.predictions.post):
+        what = "other predictions" if old.predictions.digest != new.predictions.digest else "other --post steps"
+        raise InputError(
+            f"{path} already holds {what} under the name {new.model}. "
+            "Give --replace to overwrite it, or another name, as NAME=PATH."
+        )
+    meta = {key: value for key, value in {**old.meta, **new.meta}.items() if value}
+    renewed = {measure.signature.identity: measure for measure in new.measures}
+    earlier = {measure.signature.identity: measure for measure in old.measures}
+    if old.bootstrap != new.bootstrap:
+        if not new.bootstrap.draws and not replace and renewed.keys() <= earlier.keys():
+            remarks.append(f"The stored result of {new.model} has intervals, so it was kept.")
+            return with_fields(old, meta=meta)
+        if lost := [measure.key for identity, measure in earlier.items() if identity not in renewed]:
+            raise InputError(
+                f"{path} holds {listed(dict.fromkeys(lost))} with {old.bootstrap}, and this run has {new.bootstrap}. "
+                "Use the same --bootstrap and --bootstrap-seed to add to it, or --replace to drop those."
+            )
+    return with_fields(
+        new,
+        meta=meta,
+        measures=tuple({**earlier, **renewed}.values()),
+        input_notes=tuple(
+            dict.fromkeys(new.input_notes + (old.input_notes if earlier.keys() - renewed.keys() else ()))
+        ),
+    )
