@@ -1,0 +1,37 @@
+"""vadboard: leaderboards in which every number says how it was computed and how sure it is."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from vadboard._api.board import leaderboard
+    from vadboard._api.evaluator import Evaluator
+    from vadboard._api.score import score
+    from vadboard._base.errors import InputError
+    from vadboard._report.leaderboard import Leaderboard
+    from vadboard._results.result import Measure, Result
+
+__all__ = ["Evaluator", "InputError", "Leaderboard", "Measure", "Result", "leaderboard", "score"]
+
+# Imported on first use, so that `vadboard --help` never waits for NumPy.
+_HOMES = {
+    "Evaluator": "_api.evaluator",
+    "InputError": "_base.errors",
+    "Leaderboard": "_report.leaderboard",
+    "Measure": "_results.result",
+    "Result": "_results.result",
+    "leaderboard": "_api.board",
+    "score": "_api.score",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("vadboard")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'vadboard' has no attribute {name!r}")
+    return getattr(import_module(f"vadboard.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

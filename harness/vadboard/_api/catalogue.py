@@ -1,0 +1,56 @@
+"""`vadboard list`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from vadboard._base.errors import InputError, suggest
+from vadboard._registry.cards import read_card
+from vadboard._registry.parameters import Parameter, parameters_of
+from vadboard._registry.registry import DATASETS, SORTS, Registry, Sort
+from vadboard._registry.spec import format_value, parse_spec
+
+
+@dataclass(frozen=True)
+class Listing:
+    name: str
+    owner: str
+    summary: str
+    parameters: list[str]
+    """Each as `key=default`, with any other choices after bars."""
+
+
+def catalogue(only: str | None = None, plugins: Iterable[Path] = ()) -> dict[str, list[Listing]]:
+    """All that can be named, by sort."""
+    sorts = {f"{sort.noun}s": sort for sort in SORTS}
+    if only is not None:
+        plural = only.removesuffix("s") + "s"
+        if plural not in sorts:
+            raise InputError(f"there is nothing to list under {only!r}. {suggest(only, sorts)}")
+        sorts = {plural: sorts[plural]}
+    registry = Registry(plugins)
+    return {
+        plural: [_listing(registry, sort, name) for name in registry.offers(sort)] for plural, sort in sorts.items()
+    }
+
+
+def _listing(registry: Registry, sort: Sort[Any], name: str) -> Listing:
+    owner = ", ".join(offer.owner for offer in registry.offers(sort)[name])
+    try:
+        found = registry.find(sort, name)
+        card = read_card(found) if sort is DATASETS and isinstance(found, Path) else None
+        cls = registry.find_class(sort, parse_spec(card.adapter).head if card else name)
+    except InputError as error:
+        return Listing(name, owner, f"BROKEN: {error}", [])
+    summary = card.title if card and card.title else (cls.__doc__ or "").strip().partition("\n")[0]
+    # What a card sets for the adapter's plumbing is of no interest to the card's users.
+    shown = [parameter for parameter in parameters_of(cls) if not (card and parameter.marks.get("operational"))]
+    return Listing(name, owner, summary, [_described(one, card.options if card else {}) for one in shown])
+
+
+def _described(parameter: Parameter, options: dict[str, Any]) -> str:
+    if parameter.required and parameter.name not in options:
+        return f"{parameter.name}=(required)"
+    default = format_value(options.get(parameter.name, parameter.default))
+    return f"{parameter.name}={'|'.join(dict.fromkeys([default, *parameter.choices]))}"

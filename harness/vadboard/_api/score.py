@@ -1,0 +1,73 @@
+"""`vadboard score`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from vadboard._api.inputs import Order, PathLike, each_text, make_alignment, make_plan, named_predictions
+from vadboard._api.scoring import Scoring
+from vadboard._base.errors import InputError, blame
+from vadboard._base.notes import collect_notes
+from vadboard._evaluate.plan import Specs, choose_reader
+from vadboard._registry.registry import READERS, Registry
+from vadboard._registry.spec import SpecLike
+from vadboard._report.leaderboard import Leaderboard
+from vadboard._results.result import Origin
+
+
+def score(
+    dataset: SpecLike,
+    predictions: PathLike | Iterable[PathLike] | Mapping[str, Any],
+    *,
+    data: PathLike | None = None,
+    videos: PathLike | None = None,
+    metrics: Specs = (),
+    steps: Specs = (),
+    post: Specs = (),
+    reader: SpecLike | None = None,
+    order: Order = None,
+    stride: int | None = None,
+    stretch: bool = False,
+    pad: Sequence[int] = (0, 0),
+    negate: bool = False,
+    by: str | Iterable[str] = (),
+    meta: Mapping[str, object] | None = None,
+    bootstrap: int = 1000,
+    bootstrap_seed: int = 0,
+    results: PathLike | None = "results",
+    replace: bool = False,
+    plugins: PathLike | Iterable[PathLike] = (),
+) -> Leaderboard:
+    """Score predictions, store the results and return them ranked. The arguments are the command's options.
+
+    `predictions` is one or more `[NAME=]PATH`, or a mapping from each model's name to a path or to its
+    predictions in memory. With `results=None` nothing is stored. Bad input raises InputError and stores nothing.
+    """
+    registry = Registry(each_text(plugins))
+    named_reader = None if reader is None else registry.build(READERS, reader)
+    alignment = make_alignment(order, stride, stretch, pad, negate)
+    plan = make_plan(registry, dataset, data, videos, metrics, steps, post)
+    sources = named_predictions(predictions)
+    if isinstance(predictions, Mapping) and len(sources) > 1 and set(plan.benchmark.ids) <= set(sources):
+        raise InputError("these are one model's predictions, and it needs a name: pass {'mine': predictions}.")
+    scoring = Scoring(plan, by, meta, bootstrap, bootstrap_seed, results)
+
+    scored = []
+    for model, source in sources.items():
+        is_file = isinstance(source, Path)
+        chosen = (named_reader or choose_reader(registry, plan, source)) if is_file else None
+        kind = chosen.component.kind if chosen else plan.likely_kinds()[0][0]
+        plan.routes(kind)
+        with collect_notes() as notes:
+            truth = plan.benchmark.truth(kind)
+            with blame(source if is_file else model):
+                aligned = kind.align(chosen.component.read(source, truth) if chosen else source, truth, alignment)
+        origin = Origin(
+            kind.digest_predictions(aligned),
+            source.resolve().name if is_file else "",
+            chosen.definition if chosen else None,
+            alignment.record(),
+        )
+        with blame(model):
+            scored.append(scoring.result(model, kind, aligned, origin, notes))
+    return scoring.finish(scored, replace)

@@ -1,0 +1,26 @@
+from typing import Annotated
+
+import typer
+
+from vadboard._cli import options as shared
+
+
+def list_names(
+    only: Annotated[str | None, typer.Argument(metavar="[SORT]", help="Such as datasets or metrics.")] = None,
+    plugins: shared.Plugins = None,
+) -> None:
+    """List the datasets, readers, steps and metrics, with their parameters."""
+    from vadboard._api.catalogue import catalogue
+
+    sections = []
+    for sort, listings in catalogue(only, plugins or ()).items():
+        width = max((len(listing.name) for listing in listings), default=0)
+        lines = []
+        for owner in dict.fromkeys(listing.owner for listing in listings):
+            lines.append(f"{sort} from {owner}")
+            for listing in (listing for listing in listings if listing.owner == owner):
+                lines.append(f"  {listing.name:{width}}  {listing.summary}")
+                if listing.parameters:
+                    lines.append(f"  {'':{width}}    {'  '.join(listing.parameters)}")
+        sections.append("\n".join(lines))
+    print("\n\n".join(filter(None, sections)))

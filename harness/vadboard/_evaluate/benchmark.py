@@ -1,0 +1,100 @@
+"""A dataset, loaded: its truth by kind, its attributes, and how it stands against its card."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from vadboard._base.errors import InputError, suggest
+from vadboard._base.notes import collect_notes, note
+from vadboard._contracts.source import Source
+from vadboard._kinds.kind import AnyKind
+from vadboard._registry.cards import DatasetChoice
+from vadboard._results.result import Standing
+
+
+def locate(choice: DatasetChoice, data: str | Path | None, videos: str | Path | None = None) -> Source:
+    if data is None and choice.card.data is not None and choice.folder is not None:
+        data = choice.folder / choice.card.data
+    if data is None:
+        where = f" They are at {choice.card.homepage}." if choice.card.homepage else ""
+        raise InputError(f"{choice.name} needs its labels: give --data with their folder or file.{where}")
+    source = Source(Path(data).expanduser(), None if videos is None else Path(videos).expanduser())
+    for option, path in (("--data", source.data), ("--videos", source.videos)):
+        if path is not None and not path.exists():
+            raise InputError(f"{option} {path} does not exist. Check the path.")
+    return source
+
+
+class Benchmark:
+    def __init__(self, choice: DatasetChoice, source: Source) -> None:
+        self.name = choice.name
+        self.card = choice.card
+        self.definition = choice.adapter.definition
+        self.source = source
+        with collect_notes() as self._notes:
+            self._dataset = choice.adapter.component.load(source)
+        self.kinds = tuple(self._dataset.truth)
+        self._truth: dict[AnyKind, tuple[Any, list[str]]] = {}
+        self._digests: dict[AnyKind, str] = {}
+        self._differing: set[AnyKind] = set()
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return tuple(self.truth(self.kinds[0]).ids)
+
+    def truth(self, kind: AnyKind) -> Any:
+        """Loaded once. Its notes are raised at every call, so that each model's result carries them."""
+        if kind not in self._truth:
+            with collect_notes() as notes:
+                given = self._dataset.truth[kind]
+                truth = given() if callable(given) else given
+                if kind is not self.kinds[0] and tuple(truth.ids) != self.ids:
+                    raise InputError(f"the {kind} and the {self.kinds[0]} of {self.name} have different items.")
+                self._truth[kind] = truth, notes
+                self._hold_against_card(kind, truth)
+        truth, notes = self._truth[kind]
+        for text in self._notes + notes:
+            note(text)
+        return truth
+
+    def digest(self, kind: AnyKind) -> str:
+        if kind not in self._digests:
+            self._digests[kind] = kind.digest_truth(self.truth(kind))
+        return self._digests[kind]
+
+    @property
+    def standing(self) -> Standing:
+        """Of the truth loaded so far. Counts alone can show a difference, but only a digest shows a match."""
+        if self._differing:
+            return "differ"
+        return "match" if all("digest" in self.card.expect.get(kind.name, {}) for kind in self._truth) else "unchecked"
+
+    def attribute(self, name: str) -> tuple[str, list[tuple[str, ...]]]:
+        """An attribute's name as the dataset spells it, and each item's values."""
+        attributes = self._dataset.attributes
+        spelt = next((known for known in attributes if _folded(known) == _folded(name)), None)
+        if spelt is None:
+            raise InputError(f"{self.name} has no attribute {name!r}. {suggest(name, attributes)}")
+        given = (attributes[spelt].get(item, ()) for item in self.ids)
+        return spelt, [tuple(filter(None, (value,) if isinstance(value, str) else value)) for value in given]
+
+    def _hold_against_card(self, kind: AnyKind, truth: Any) -> None:
+        expected = dict(self.card.expect.get(kind.name, {}))
+        wanted_digest = str(expected.pop("digest", ""))
+        counts = kind.counts(truth)
+        if unknown := [name for name in expected if name not in counts]:
+            raise InputError(f"the card of {self.name} expects {unknown[0]!r}. {suggest(unknown[0], counts)}")
+        same_counts = all(counts[name] == count for name, count in expected.items())
+        if same_counts and (not wanted_digest or self.digest(kind).startswith(wanted_digest)):
+            return
+        self._differing.add(kind)
+        theirs = "the same counts but another digest" if same_counts else _in_words(expected)
+        note(f"These labels are not the card's: they have {_in_words(counts)}; the card has {theirs}.")
+
+
+def _folded(name: str) -> str:
+    return name.casefold().replace("-", "_").replace(" ", "_")
+
+
+def _in_words(counts: Mapping[str, Any]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items())

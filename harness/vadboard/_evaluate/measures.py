@@ -1,0 +1,118 @@
+"""Turns tallies into measures: value, interval, signature and the notes that go with them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from vadboard._base.arrays import Floats
+from vadboard._base.errors import counted
+from vadboard._base.notes import collect_notes, note
+from vadboard._contracts.metric import Output
+from vadboard._evaluate.resample import Resampled, point_values, resample
+from vadboard._evaluate.scopes import Scope
+from vadboard._evaluate.tallies import Tallied
+from vadboard._results.result import Measure, Resamples, Series, StoredCurve
+from vadboard._results.signature import Protocol, Signature
+from vadboard.stats import Estimate, interval
+
+FEW_UNITS = 30
+CURVE_POINTS = 400
+
+
+def measure_scope(tallied: Sequence[Tallied], scope: Scope) -> list[Measure]:
+    values = point_values(tallied, scope.as_one_unit)
+    wanted = [
+        place
+        for place, one in enumerate(tallied)
+        if scope.bootstrap.draws
+        and any(not output.no_interval and values[place][name] is not None for name, output in one.outputs.items())
+    ]
+    resampled = dict(zip(wanted, resample([tallied[place] for place in wanted], scope), strict=True)) if wanted else {}
+    return [
+        _measure(one, name, scope, values[place][name], resampled.get(place, {}).get(name))
+        for place, one in enumerate(tallied)
+        for name in one.outputs
+    ]
+
+
+def note_on_value(subject: str, output: Output, value: float | None, *, whole: bool = True) -> None:
+    if value is None:
+        note(f"{subject} is undefined: {output.undefined}.")
+    elif whole and output.chance is not None and output.better:
+        gain = value - output.chance if output.better == "higher" else output.chance - value
+        if gain < -1e-12:
+            note(f"{subject} is worse than chance. If lower scores mean more anomalous, give --negate.")
+
+
+def _measure(one: Tallied, name: str, scope: Scope, value: float | None, resampled: Resampled | None) -> Measure:
+    output, key, stage = one.outputs[name], one.metric.key(name), one.stage
+    subject = f"{key} of {scope.slice.attribute} {scope.slice.value}" if scope.slice else key
+    bounds, resamples = None, None
+    with collect_notes() as notes:
+        note_on_value(subject, output, value, whole=scope.slice is None)
+        if output.no_interval and scope.bootstrap.draws:
+            note(f"{key} has no interval: {output.no_interval}.")
+        elif value is not None and resampled is not None:
+            bounds = _interval(subject, Estimate(value, resampled.draws, resampled.leave_one_out), output, scope)
+            resamples = _stored_resamples(resampled, scope)
+    benchmark = scope.benchmark
+    protocol = Protocol(benchmark.definition, benchmark.digest(stage.kind), tuple(s.definition for s in stage.steps))
+    has_curves = scope.slice is None and name == next(iter(one.outputs)) and value is not None
+    return Measure(
+        key=key,
+        value=value,
+        interval=bounds,
+        signature=Signature(protocol, one.metric.definition, name, stage.kind.form(stage.predictions), scope.slice),
+        better=output.better,
+        range=output.range,
+        unit=output.unit,
+        items=len(scope.items),
+        notes=(*one.notes, *notes),
+        resamples=resamples,
+        curves=_stored_curves(one) if has_curves else {},
+    )
+
+
+def _interval(subject: str, estimate: Estimate, output: Output, scope: Scope) -> tuple[float, float] | None:
+    bounds, reason = interval(estimate, output.range)
+    unit = scope.bootstrap.unit
+    if bounds is None:
+        note(f"{subject} has no interval: {reason}.")
+        return None
+    if dropped := int(np.isnan(estimate.draws).sum()):
+        note(f"{subject} is undefined in {counted(dropped, 'draw')}, which its interval leaves out.")
+    if scope.units.count < FEW_UNITS:
+        note(
+            f"Intervals are approximate in slices of fewer than {FEW_UNITS} {unit}s."
+            if scope.slice
+            else f"With only {counted(scope.units.count, unit)}, intervals are approximate."
+        )
+    return bounds
+
+
+def _stored_resamples(resampled: Resampled, scope: Scope) -> Resamples:
+    names = scope.units.names if len(resampled.per_unit) else None
+    return Resamples(
+        scope.units.digest,
+        Series(resampled.draws),
+        Series(resampled.leave_one_out),
+        Series(np.array([name.encode(errors="replace") for name in names])) if names else None,
+        Series(resampled.per_unit) if names else None,
+    )
+
+
+def _stored_curves(one: Tallied) -> dict[str, StoredCurve]:
+    declared = one.metric.component.curves
+    points = one.tally.curves() if declared else {}
+    return {name: StoredCurve(curve.x, curve.y, *map(Series, _thin(*points[name]))) for name, curve in declared.items()}
+
+
+def _thin(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """Keep points evenly spaced along the curve, with both ends of every long jump."""
+    if len(x) <= CURVE_POINTS:
+        return x, y
+    moves = np.abs(np.diff(x)) / (np.ptp(x) or 1) + np.abs(np.diff(y)) / (np.ptp(y) or 1)
+    travelled = np.concatenate([[0], np.cumsum(moves)])
+    after = np.searchsorted(travelled, np.linspace(0, travelled[-1], CURVE_POINTS // 2))
+    kept = np.unique(np.clip([*(after - 1), *after, len(x) - 1], 0, len(x) - 1))
+    return x[kept], y[kept]

@@ -1,0 +1,115 @@
+"""Which reader, kind and steps lead from a prediction file to each metric."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from vadboard._base.array_files import PICKLE_EXTENSIONS, PICKLE_REFUSAL
+from vadboard._base.errors import InputError, listed
+from vadboard._base.files import files_under
+from vadboard._contracts.metric import Metric
+from vadboard._contracts.reader import Reader
+from vadboard._contracts.step import Step
+from vadboard._evaluate.benchmark import Benchmark
+from vadboard._kinds.kind import AnyKind
+from vadboard._registry.parameters import Configured
+from vadboard._registry.registry import METRICS, READERS, STEPS, Registry, warn
+from vadboard._registry.spec import SpecLike
+
+Specs = SpecLike | Iterable[SpecLike]
+
+
+def each_spec(specs: Specs) -> list[SpecLike]:
+    return [specs] if isinstance(specs, str | Path | Mapping) else list(specs)
+
+
+@dataclass(frozen=True)
+class Plan:
+    benchmark: Benchmark
+    metrics: Sequence[Configured[Metric]]
+    metrics_are_defaults: bool
+    steps: Sequence[Configured[Step]]
+    post: Sequence[Configured[Step]]
+
+    def route(self, metric: Configured[Metric], given: AnyKind) -> AnyKind | None:
+        """The kind in which predictions of the `given` kind reach a metric, if they can."""
+        reachable = (kind for kind in (given, *given.derives) if kind in self.benchmark.kinds)
+        return next((kind for kind in reachable if any(map(kind.serves, metric.component.kinds))), None)
+
+    def routes(self, given: AnyKind) -> list[tuple[Configured[Metric], AnyKind]]:
+        """Every metric asked for, or those of the card that these predictions can feed."""
+        found = [(metric, self.route(metric, given)) for metric in self.metrics]
+        fed = [(metric, kind) for metric, kind in found if kind is not None]
+        if len(fed) < len(found) and not (fed and self.metrics_are_defaults):
+            unfed = next(metric for metric, kind in found if kind is None)
+            raise InputError(
+                f"{unfed.key()} scores {listed(unfed.component.kinds)}, but these predictions are {given} "
+                f"and {self.benchmark.name} has labels for {listed(self.benchmark.kinds)}. "
+                "Choose another -m or --reader."
+            )
+        return fed
+
+    def likely_kinds(self) -> list[list[AnyKind]]:
+        """What predictions could be, in tiers: first the kinds that the metrics read directly."""
+        deciding = self.metrics[:1] if self.metrics_are_defaults else self.metrics
+        able = [kind for kind in self.benchmark.kinds if all(self.route(metric, kind) for metric in deciding)]
+        if not able:
+            self.routes(self.benchmark.kinds[0])  # raises, naming the metric
+        direct = [kind for kind in able if any(self.route(metric, kind) is kind for metric in deciding)]
+        return [tier for tier in (direct, [kind for kind in able if kind not in direct]) if tier]
+
+
+def build_metrics(registry: Registry, specs: Specs) -> list[Configured[Metric]]:
+    built = (registry.build(METRICS, spec) for spec in each_spec(specs))
+    by_key: dict[str, Configured[Metric]] = {}
+    for metric in built:
+        if by_key.setdefault(metric.key(), metric).definition != metric.definition:
+            raise InputError(f"two different metrics are named {metric.key()}. Rename one.")
+    return list(by_key.values())
+
+
+def build_steps(registry: Registry, specs: Specs) -> list[Configured[Step]]:
+    return [registry.build(STEPS, spec) for spec in each_spec(specs)]
+
+
+def choose_reader(registry: Registry, plan: Plan, path: Path) -> Configured[Reader]:
+    """By the kind that the metrics need, then by extension."""
+    readers = _loadable_readers(registry)
+    extension = _extension_of(path, {known for cls in readers.values() for known in cls.extensions})
+    tiers = plan.likely_kinds()
+    for kinds in tiers:
+        names = [name for name, cls in readers.items() if cls.kind in kinds and extension in cls.extensions]
+        if len(names) > 1:
+            raise InputError(f"{path} could be read by {' or '.join(names)}. Choose one with --reader.")
+        if names:
+            return registry.build(READERS, names[0])
+    if extension in PICKLE_EXTENSIONS:
+        raise InputError(f"{path}: {PICKLE_REFUSAL}")
+    able = [
+        f"{name} ({' '.join(cls.extensions)})" for name, cls in readers.items() if any(cls.kind in t for t in tiers)
+    ]
+    raise InputError(
+        f"{path}: no reader takes {extension or 'files without an extension'}. "
+        f"Name one with --reader: {', '.join(able)}."
+    )
+
+
+def _loadable_readers(registry: Registry) -> dict[str, Any]:
+    readers = {}
+    for name in registry.offers(READERS):
+        try:
+            readers[name] = registry.find_class(READERS, name)
+        except InputError as error:
+            warn(str(error))
+    return readers
+
+
+def _extension_of(path: Path, readable: set[str]) -> str:
+    if not path.is_dir():
+        return path.suffix.lower()
+    extensions = Counter(file.suffix.lower() for file in files_under(path))
+    if not extensions:
+        raise InputError(f"{path} is an empty folder. Check the path.")
+    return max(extensions, key=lambda extension: (extension in readable, extensions[extension]))

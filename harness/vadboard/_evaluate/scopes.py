@@ -1,0 +1,103 @@
+"""The sets of items that get their own numbers (the whole dataset and each slice), and their units."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from vadboard._base.arrays import Ints, digest
+from vadboard._base.errors import InputError, counted, listed, suggest
+from vadboard._base.notes import note
+from vadboard._evaluate.benchmark import Benchmark
+from vadboard._registry.spec import parse_spec
+from vadboard._results.result import Bootstrap
+from vadboard._results.signature import Slice
+from vadboard.stats import assign_blocks
+
+MOST_SLICES = 1000
+
+
+@dataclass(frozen=True)
+class Units:
+    of_item: Ints
+    """Each item's unit, or -1 if it is outside the scope."""
+    count: int
+    names: list[str] | None
+    """None where units were dealt into blocks."""
+    digest: str
+
+
+@dataclass(frozen=True)
+class Scope:
+    benchmark: Benchmark
+    bootstrap: Bootstrap
+    items: Ints
+    slice: Slice | None = None
+
+    @cached_property
+    def as_one_unit(self) -> Ints:
+        units = np.full(len(self.benchmark.ids), -1)
+        units[self.items] = 0
+        return units
+
+    @cached_property
+    def units(self) -> Units:
+        ids, groups = self.benchmark.ids, _groups(self.benchmark)
+        members = sorted(self.items.tolist(), key=ids.__getitem__)
+        names = sorted({groups[item] for item in members})
+        block = dict(zip(names, assign_blocks(len(names), self.bootstrap.seed).tolist(), strict=True))
+        of_item = np.full(len(ids), -1)
+        of_item[members] = [block[groups[item]] for item in members]
+        count = int(of_item.max()) + 1
+        identity = digest(
+            f"{self.bootstrap.seed} {self.bootstrap.draws}", "\0".join(ids[item] for item in members), of_item[members]
+        )
+        return Units(of_item, count, names if count == len(names) else None, identity[:16])
+
+
+def _groups(benchmark: Benchmark) -> tuple[str, ...]:
+    if benchmark.card.resample_by is None:
+        return benchmark.ids
+    name, values = benchmark.attribute(benchmark.card.resample_by)
+    if odd := [item for item, own in zip(benchmark.ids, values, strict=True) if len(own) != 1]:
+        raise InputError(f"resample-by needs exactly one {name} for each item, unlike {listed(odd)}. Give them one.")
+    return tuple(own[0] for own in values)
+
+
+def build_scopes(benchmark: Benchmark, bootstrap: Bootstrap, by: Iterable[str]) -> list[Scope]:
+    scopes = [Scope(benchmark, bootstrap, np.arange(len(benchmark.ids)))]
+    for text in dict.fromkeys(by):
+        attribute, members, added = _parse_by(benchmark, text)
+        joining = [item for value in added for item in members.pop(value)]
+        for value, own in sorted(members.items()):
+            items = np.unique(own + joining)
+            named = digest("\0".join(sorted(benchmark.ids[item] for item in items)))[:16]
+            scopes.append(Scope(benchmark, bootstrap, items, Slice(attribute, value, added, named)))
+    return scopes
+
+
+def _parse_by(benchmark: Benchmark, text: str) -> tuple[str, dict[str, list[int]], tuple[str, ...]]:
+    """The attribute, the items of each of its values, and the values that join every slice."""
+    name, _, rest = text.partition(":")
+    options = dict(parse_spec(f"by:{rest}").parameters)
+    wanted = options.pop("with", [])
+    if options:
+        raise InputError(f"--by {text}: there is no option {listed(options)}. Write ATTRIBUTE or ATTRIBUTE:with=VALUE.")
+    attribute, values = benchmark.attribute(name)
+    members: dict[str, list[int]] = {}
+    for item, own in enumerate(values):
+        for value in own:
+            members.setdefault(value, []).append(item)
+    if len(members) > MOST_SLICES:
+        raise InputError(f"--by {text}: {len(members):,} values are over the limit of {MOST_SLICES:,} slices.")
+    if without := values.count(()):
+        note(f"With no {attribute}, and so in no slice: {counted(without, benchmark.kinds[0].item)}.")
+    spellings = {**{value.casefold(): value for value in members}, **{value: value for value in members}}
+    added = set()
+    for value in wanted if isinstance(wanted, list) else [wanted]:
+        spelt = spellings.get(str(value), spellings.get(str(value).casefold()))
+        if spelt is None:
+            raise InputError(f"--by {text}: no item has {attribute} {value!r}. {suggest(str(value), members)}")
+        added.add(spelt)
+    return attribute, members, tuple(sorted(added))

@@ -1,0 +1,112 @@
+"""Takes aligned predictions through the steps to each metric's tally."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from vadboard._base.arrays import Floats
+from vadboard._base.errors import InputError, blame
+from vadboard._base.notes import collect_notes, note
+from vadboard._contracts.metric import Context, Metric, Output
+from vadboard._contracts.step import Step
+from vadboard._contracts.tally import Outputs, Tally, by_output
+from vadboard._evaluate.plan import Plan
+from vadboard._kinds.kind import Alignment, AnyKind
+from vadboard._registry.parameters import Configured
+
+# A value may pass the end of its range by this much through rounding.
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Truth and predictions of one kind, and the protocol's steps that they have been through."""
+
+    kind: AnyKind
+    truth: Any
+    predictions: Any
+    steps: tuple[Configured[Step], ...] = ()
+
+
+@dataclass(frozen=True)
+class Tallied:
+    metric: Configured[Metric]
+    tally: Tally
+    stage: Stage
+    notes: list[str]
+
+    @property
+    def outputs(self) -> Mapping[str, Output]:
+        return self.metric.component.outputs
+
+    def checked(self, given: Outputs, count: int) -> dict[str, Floats]:
+        """What the tally returned, held against what the metric declares."""
+        arrays = {}
+        for name, output in self.outputs.items():
+            values = np.asarray(by_output(given).get(name, ()), dtype=np.float64)
+            if values.shape != (count,):
+                raise ValueError(f"{self.metric.key(name)} gave shape {values.shape} for {count} rows of weights")
+            low = -np.inf if output.range[0] is None else output.range[0]
+            high = np.inf if output.range[1] is None else output.range[1]
+            values = np.where(np.isinf(values), np.nan, values)
+            if (outside := (values < low - _ROUNDING) | (values > high + _ROUNDING)).any():
+                raise ValueError(
+                    f"{self.metric.key(name)} gave {values[outside][0]}, outside its declared range {output.range}"
+                )
+            arrays[name] = np.clip(values, low, high)
+        return arrays
+
+
+def build_tallies(plan: Plan, kind: AnyKind, predictions: Any, workers: int = 1) -> list[Tallied]:
+    routes = plan.routes(kind)
+    reached = {kind, *(target for _, target in routes)}
+    for step in (*plan.post, *plan.steps):
+        if not any(target.serves(step.component.kind) for target in reached):
+            raise InputError(f"the step {step.key()} works on {step.component.kind}, not on {kind}. Leave it out.")
+    stages = {kind: _through_steps(plan, Stage(kind, plan.benchmark.truth(kind), predictions))}
+    contexts = {target: Context(workers) for target in reached}
+    tallied = []
+    for metric, target in routes:
+        if target not in stages:
+            stages[target] = _through_steps(plan, _derived(plan, stages[kind], target))
+        stage = stages[target]
+        with collect_notes() as notes, blame(metric.key()):
+            tally = metric.component.tally(stage.truth, stage.predictions, contexts[target])
+            if skipped := [step.key() for step in plan.steps if step not in stage.steps]:
+                note(f"{metric.key()} scores {target}, which {', '.join(skipped)} does not change.")
+        tallied.append(Tallied(metric, tally, stage, notes))
+    return tallied
+
+
+def _derived(plan: Plan, stage: Stage, target: AnyKind) -> Stage:
+    truth = plan.benchmark.truth(target)
+    raw = stage.kind.derive(target, stage.truth, stage.predictions)
+    return Stage(target, truth, target.align(raw, truth, Alignment()), stage.steps)
+
+
+def _through_steps(plan: Plan, stage: Stage) -> Stage:
+    """A method's own steps come first, then the protocol's."""
+    truth, predictions = _apply(plan.post, stage, stage.truth, stage.predictions, may_change_labels=False)
+    truth, predictions = _apply(plan.steps, stage, truth, predictions, may_change_labels=True)
+    applied = tuple(step for step in plan.steps if stage.kind.serves(step.component.kind))
+    return Stage(stage.kind, truth, predictions, stage.steps + applied)
+
+
+def _apply(
+    steps: Sequence[Configured[Step]], stage: Stage, truth: Any, predictions: Any, *, may_change_labels: bool
+) -> tuple[Any, Any]:
+    kind = stage.kind
+    for step in steps:
+        if not kind.serves(step.component.kind):
+            continue
+        with blame(step.key()):
+            before = truth
+            truth, predictions = step.component.apply(truth, predictions)
+            if tuple(truth.ids) != tuple(before.ids):
+                raise InputError(f"a step may not add, drop or reorder {kind.item}s.")
+            if not may_change_labels and truth is not before and kind.digest_truth(truth) != kind.digest_truth(before):
+                raise InputError("it changes the labels, so it belongs to the protocol. Give it as --step, not --post.")
+            kind.validate(truth, predictions)
+    return truth, predictions

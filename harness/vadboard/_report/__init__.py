@@ -1,0 +1,1 @@
+"""Leaderboards, and their forms on screen and paper."""

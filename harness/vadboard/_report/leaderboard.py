@@ -1,0 +1,67 @@
+"""What `score` and `leaderboard` return."""
+
+from collections.abc import Iterable, Sequence
+
+from vadboard._base.errors import InputError, listed, suggest
+from vadboard._base.notes import collect_notes
+from vadboard._report.data_formats import render_csv, render_json
+from vadboard._report.latex import render_latex
+from vadboard._report.markdown import render_markdown
+from vadboard._report.tables import build_tables
+from vadboard._report.terminal import render_terminal
+from vadboard._results.result import Result
+
+_RENDERERS = {"table": render_terminal, "markdown": render_markdown, "latex": render_latex, "csv": render_csv}
+
+
+class Leaderboard:
+    """Results, ranked. `print(board)` shows them and `board["mine"]["auc"].value` gives one number."""
+
+    def __init__(self, results: Iterable[Result], remarks: Iterable[str] = ()) -> None:
+        self.results = list(results)
+        with collect_notes() as ranking_notes:
+            self._tables = build_tables(self.results)
+        self._remarks = [*remarks, *ranking_notes]
+
+    @property
+    def notes(self) -> list[str]:
+        """Every note once, after the names of the results it is about unless it is about all."""
+        about: dict[str, list[Result]] = {}
+        for result in self.results:
+            for text in result.notes:
+                about.setdefault(text, []).append(result)
+        return [self._subject(results) + text for text, results in about.items()] + self._remarks
+
+    def render(self, format: str = "table") -> str:
+        """As `table`, `markdown`, `latex`, `csv` or `json`."""
+        if format == "json":
+            return render_json(self.results, self._tables, self._remarks)
+        if format not in _RENDERERS:
+            raise InputError(f"there is no format {format!r}. {suggest(format, [*_RENDERERS, 'json'])}")
+        return _RENDERERS[format](self._tables)
+
+    def __getitem__(self, model: str) -> Result:
+        found = [result for result in self.results if result.model == model]
+        if len(found) > 1:
+            raise KeyError(f"{model} has {len(found)} results here, on several datasets or protocols. Use .results.")
+        if not found:
+            raise KeyError(f"no model is named {model!r}. {suggest(model, (one.model for one in self.results))}")
+        return found[0]
+
+    def __repr__(self) -> str:
+        return "\n".join([self.render(), *(f"note: {text}" for text in self.notes)])
+
+    def _subject(self, results: Sequence[Result]) -> str:
+        if len(results) == len(self.results):
+            return ""
+        datasets = {result.dataset for result in results}
+        if len(results) == sum(result.dataset in datasets for result in self.results):
+            return f"{listed(sorted(datasets))}: "
+        names = dict.fromkeys(self._name(result) for result in results)
+        return f"{listed(names, most=6)}: "
+
+    def _name(self, result: Result) -> str:
+        namesakes = [other for other in self.results if other.model == result.model]
+        if any(other is not result and other.dataset == result.dataset for other in namesakes):
+            return f"{result.model} on {result.protocol}"
+        return f"{result.model} on {result.dataset}" if len(namesakes) > 1 else result.model

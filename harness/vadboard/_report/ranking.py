@@ -1,0 +1,88 @@
+"""One column of a leaderboard: pools each model's training runs, tests all pairs and ranks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from statistics import fmean, stdev
+
+from vadboard._base.notes import note
+from vadboard._results.result import Measure
+from vadboard.stats import Estimate, compare_pair, interval, pool_runs, rank_ranges
+
+
+@dataclass(frozen=True)
+class Cell:
+    value: float | None
+    interval: tuple[float, float] | None = None
+    spread: float | None = None
+    """The standard deviation over training runs."""
+    rank: tuple[int, int] | None = None
+    """The best and worst rank that the tests allow; None if this model could be tested against no other."""
+    best: bool = False
+
+    @property
+    def unbeaten(self) -> bool:
+        return self.rank is not None and self.rank[0] == 1
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One model's number, pooled over its runs."""
+
+    model: str
+    cell: Cell
+    estimate: Estimate | None = None
+    units: str | None = None
+
+
+def pool(model: str, runs: Sequence[Measure]) -> Entry:
+    first = runs[0]
+    units = {run.resamples.units if run.resamples else None for run in runs}
+    if len(runs) == 1:
+        return Entry(model, Cell(first.value, first.interval), first.estimate, units.pop())
+    values = [run.value for run in runs if run.value is not None]
+    if len(values) < len(runs):
+        return Entry(model, Cell(None))
+    cell = Cell(fmean(values), spread=stdev(values))
+    if len(units) > 1:
+        note(f"The runs of {model} were scored with different draws, so their mean has no interval. Score them alike.")
+    if len(units) > 1 or None in units:
+        return Entry(model, cell)
+    estimate = pool_runs([run.estimate for run in runs if run.estimate])
+    bounds, reason = interval(estimate, first.range)
+    if reason:
+        note(f"The mean {first.key} of {model} has no interval: {reason}.")
+    return Entry(model, replace(cell, interval=bounds), estimate, units.pop())
+
+
+def rank(entries: Sequence[Entry], better: str | None) -> dict[str, Cell]:
+    cells = {entry.model: entry.cell for entry in entries}
+    valued = [entry for entry in entries if entry.cell.value is not None]
+    if better is None or len(valued) < 2:
+        return cells
+    merits = [(entry.cell.value or 0.0) * (1 if better == "higher" else -1) for entry in valued]
+    p_values = _paired_p_values(valued)
+    tested = {place for pair in p_values for place in pair}
+    for place, (entry, ranks) in enumerate(zip(valued, rank_ranges(merits, p_values), strict=True)):
+        is_best = merits[place] == max(merits)
+        cells[entry.model] = replace(entry.cell, rank=ranks if place in tested else None, best=is_best)
+    return cells
+
+
+def _paired_p_values(entries: Sequence[Entry]) -> dict[tuple[int, int], float]:
+    p_values = {}
+    for (first, a), (second, b) in combinations(enumerate(entries), 2):
+        if a.estimate and b.estimate and a.units == b.units:
+            p = compare_pair(a.estimate, b.estimate).p
+            if p is not None:
+                p_values[first, second] = p
+    groups: dict[str | None, list[str]] = {}
+    for entry in entries:
+        groups.setdefault(entry.units, []).append(entry.model)
+    if len(groups) > 1:
+        apart = " | ".join(", ".join(sorted(models)) for models in sorted(groups.values()))
+        note(
+            f"These groups were not tested against each other, since their draws (number, seed or units) differ: "
+            f"{apart}. Score them with the same --bootstrap and --bootstrap-seed."
+        )
+    return p_values

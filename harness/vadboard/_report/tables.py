@@ -1,0 +1,148 @@
+"""Sorts results into tables, so that only numbers with equal signatures share a column."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from vadboard._base.notes import note
+from vadboard._report.ranking import Cell, pool, rank
+from vadboard._results.result import Bootstrap, Measure, Result, Standing, split_run
+from vadboard._results.signature import Protocol, Signature, Slice
+
+
+@dataclass(frozen=True)
+class Column:
+    heading: str
+    key: str
+    signature: Signature
+    better: str | None
+    unit: str
+
+
+@dataclass(frozen=True)
+class Row:
+    model: str
+    runs: int
+    meta: dict[str, str]
+    post: str
+    cells: list[Cell | None]
+    """One for each column; None where this model was not scored."""
+
+    @property
+    def label(self) -> str:
+        return _label(self.model, self.runs)
+
+
+@dataclass(frozen=True)
+class Table:
+    """The models of one dataset, protocol and slice, best first."""
+
+    dataset: str
+    protocol: Protocol
+    card: Standing
+    slice: Slice | None
+    items: int
+    bootstraps: list[Bootstrap]
+    apart: list[str]
+    """How the protocol differs from that of the dataset's first table."""
+    columns: list[Column]
+    rows: list[Row]
+
+
+def build_tables(results: Sequence[Result]) -> list[Table]:
+    by_dataset: dict[str, dict[str, list[Result]]] = {}
+    for result in results:
+        by_dataset.setdefault(result.dataset, {}).setdefault(result.protocol.identity, []).append(result)
+    tables = []
+    for protocols in by_dataset.values():
+        groups = sorted(protocols.values(), key=_most_standard_first)
+        for group in groups:
+            apart = group[0].protocol.differences(groups[0][0].protocol)
+            slices = {measure.signature.slice for result in group for measure in result.measures}
+            for part in sorted(slices, key=lambda part: (part.by, part.value, part.items) if part else ()):
+                tables.append(_table(group, part, apart))
+    return tables
+
+
+def _most_standard_first(group: Sequence[Result]) -> tuple[bool, int, int, str]:
+    return group[0].card == "differ", len(group[0].protocol.steps), -len(group), str(group[0].protocol)
+
+
+def _label(model: str, runs: int) -> str:
+    return f"{model} ({runs} runs)" if runs > 1 else model
+
+
+def _runs_by_label(results: Sequence[Result]) -> dict[str, tuple[str, list[Result]]]:
+    families: dict[tuple[str, bool], list[Result]] = {}
+    for result in results:
+        name, run = split_run(result.model)
+        families.setdefault((name, bool(run)), []).append(result)
+    named = ((name if len(runs) > 1 else runs[0].model, runs) for (name, _), runs in families.items())
+    return {_label(name, len(runs)): (name, runs) for name, runs in named}
+
+
+def _table(group: Sequence[Result], part: Slice | None, apart: list[str]) -> Table:
+    results = [result for result in group if any(m.signature.slice == part for m in result.measures)]
+    by_signature: dict[str, dict[str, Measure]] = {}
+    for result in results:
+        for measure in result.measures:
+            if measure.signature.slice == part:
+                by_signature.setdefault(measure.signature.identity, {})[result.model] = measure
+    models = _runs_by_label(results)
+    samples = [next(iter(measures.values())) for measures in by_signature.values()]
+
+    ranked = []
+    for sample, measures in zip(samples, by_signature.values(), strict=True):
+        entries = []
+        for label, (name, runs) in models.items():
+            scored = [measures[run.model] for run in runs if run.model in measures]
+            if len(scored) == len(runs):
+                entries.append(pool(label, scored))
+            elif scored:
+                note(f"Only {len(scored)} of the {len(runs)} runs of {name} have {sample.key}, so it is left out.")
+        ranked.append(rank(entries, sample.better))
+
+    rows = [_row(name, runs, [cells.get(label) for cells in ranked]) for label, (name, runs) in models.items()]
+    rows.sort(key=lambda row: (*(_demerit(c, s) for c, s in zip(row.cells, samples, strict=True)), row.label))
+    standings = {result.card for result in results}
+    return Table(
+        dataset=results[0].dataset,
+        protocol=results[0].protocol,
+        card="differ" if "differ" in standings else "unchecked" if "unchecked" in standings else "match",
+        slice=part,
+        items=samples[0].items,
+        bootstraps=list(dict.fromkeys(result.bootstrap for result in results)),
+        apart=apart,
+        columns=_columns(samples),
+        rows=rows,
+    )
+
+
+def _row(name: str, runs: Sequence[Result], cells: list[Cell | None]) -> Row:
+    posts = list(dict.fromkeys(", ".join(step.spec for step in run.predictions.post) for run in runs))
+    if len(posts) > 1:
+        note(f"The runs of {name} have different --post steps, but are averaged as one model.")
+    keys = dict.fromkeys(key for run in runs for key in run.meta)
+    meta = {key: " / ".join(dict.fromkeys(run.meta[key] for run in runs if key in run.meta)) for key in keys}
+    return Row(name, len(runs), meta, " or ".join(filter(None, posts)), cells)
+
+
+def _demerit(cell: Cell | None, sample: Measure) -> float:
+    if cell is None or cell.value is None:
+        return math.inf
+    return {"higher": -cell.value, "lower": cell.value, None: 0.0}[sample.better]
+
+
+def _columns(samples: Sequence[Measure]) -> list[Column]:
+    columns = []
+    seen: Counter[str] = Counter()
+    for sample in samples:
+        namesakes = [other for other in samples if other.key == sample.key]
+        seen[sample.key] += 1
+        heading = f"{sample.key} ({seen[sample.key]})" if len(namesakes) > 1 else sample.key
+        if seen[sample.key] > 1:
+            differences = "; ".join(sample.signature.differences(namesakes[0].signature))
+            note(f"{heading} is ranked apart from {sample.key} (1). It differs in {differences}.")
+        columns.append(Column(heading, sample.key, sample.signature, sample.better, sample.unit))
+    return columns
