@@ -1,0 +1,23 @@
+"""The built-in datasets: one adapter for each format of labels, and one card for each benchmark."""
+
+from pathlib import Path
+
+from vadboard.plugin import hookimpl
+
+
+@hookimpl
+def vadboard_datasets() -> dict[str, str | Path]:
+    cards = {path.stem: path for path in Path(__file__).with_name("cards").glob("*.toml")}
+    return {
+        **cards,
+        "event-list": "vadboard_datasets.event_list:EventList",
+        "intervals": "vadboard_datasets.intervals:Intervals",
+        "masks": "vadboard_datasets.masks:Masks",
+        "matlab-ranges": "vadboard_datasets.matlab_ranges:MatlabRanges",
+        "xd-list": "vadboard_datasets.xd_list:XdList",
+    }
+
+
+@hookimpl
+def vadboard_demos() -> dict[str, str]:
+    return {"scores": "vadboard_datasets.demo_scores:SyntheticScores"}

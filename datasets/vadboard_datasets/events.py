@@ -1,0 +1,63 @@
+"""From events, as annotation files give them, to a label for every frame."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from vadboard.plugin import InputError, Labels, check_values, counted, note
+
+Index = Literal["1-inclusive", "0-inclusive", "0-half-open"]
+FRAME_METRICS = ("auc", "ap", "eer")
+NORMAL = "Normal"
+# Published annotations overrun their videos by up to 2 frames, or 3 under another index convention.
+OVERRUN_FRAMES = 5
+
+
+class Event(NamedTuple):
+    """Frames from 0, half-open."""
+
+    video: str
+    start: int
+    end: int
+    where: str
+    may_overrun: int = OVERRUN_FRAMES
+    remedy: str = "Check the event, and that the video's length is right."
+
+
+def indexed_events(video: str, edges: Sequence[int], index: Index, where: str) -> list[Event]:
+    """Events from `start end start end ...`, in which a pair of -1 is unused."""
+    if len(edges) % 2:
+        raise InputError(f"{where}: an event of {video} has a start but no end. Add it.")
+    events = []
+    for first, last in zip(edges[::2], edges[1::2], strict=True):
+        if first == last == -1:
+            continue
+        start, end = first - (index == "1-inclusive"), last + (index == "0-inclusive")
+        if start < 0:
+            remedy = "If frames count from 0, give index=0-inclusive or 0-half-open." if first == 0 else "Correct it."
+            raise InputError(f"{where}: an event of {video} starts at frame {first}. {remedy}")
+        events.append(Event(video, start, end, where))
+    return events
+
+
+def label_frames(lengths: Mapping[str, int], events: Iterable[Event]) -> Labels:
+    check_values(sum(lengths.values()), "frames")
+    masks = {video: np.zeros(length, bool) for video, length in lengths.items()}
+    overruns = []
+    for event in events:
+        length = lengths[event.video]
+        if event.end <= event.start:
+            raise InputError(f"{event.where}: an event of {event.video} ends before it has begun. Correct it.")
+        if event.start >= length or event.end > length + event.may_overrun:
+            raise InputError(
+                f"{event.where}: an event of {event.video} runs to frame {event.end:,}, "
+                f"but the video has {length:,}. {event.remedy}"
+            )
+        if event.end > length:
+            overruns.append(event.end - length)
+        masks[event.video][event.start : event.end] = True
+    if overruns:
+        most = counted(max(overruns), "frame")
+        note(f"Clipped {counted(len(overruns), 'event')} that overran the video's end by at most {most}.")
+    return Labels.of(masks)

@@ -1,0 +1,48 @@
+"""Labels as one 0/1 array a video."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated
+
+from vadboard.plugin import (
+    FRAMES,
+    OPERATIONAL,
+    Adapter,
+    Dataset,
+    InputError,
+    Labels,
+    Source,
+    blame,
+    read_array_folder,
+    read_arrays,
+    without_video_extension,
+)
+from vadboard_datasets.events import FRAME_METRICS
+
+
+class Masks(Adapter):
+    """A folder or archive with one array of 0 and 1 for each video."""
+
+    metrics = FRAME_METRICS
+
+    files: Annotated[tuple[str, ...], OPERATIONAL] = ()
+    """What to look for in the data folder before taking the folder itself."""
+    prefix: Annotated[str | None, OPERATIONAL] = None
+    """The attribute that a name's first part, up to `_`, stands for."""
+
+    def load(self, source: Source) -> Dataset:
+        found = source.search(*self.files) if self.files and source.data.is_dir() else None
+        labels = read_masks(found or source.data)
+        prefixes = {video: video.partition("_")[0] for video in labels.ids}
+        return Dataset({FRAMES: labels}, {self.prefix: prefixes} if self.prefix else {})
+
+
+def read_masks(path: Path) -> Labels:
+    arrays = read_array_folder(path) if path.is_dir() else read_arrays(path)
+    with blame(path):
+        if not isinstance(arrays, Mapping):
+            raise InputError("it is one array with no video names. Give a folder or archive with one for each video.")
+        named = {without_video_extension(name): array for name, array in arrays.items()}
+        if len(named) < len(arrays):
+            raise InputError("a video stands twice, with and without its extension. Keep one.")
+        return Labels.of(named)
