@@ -1,0 +1,53 @@
+"""The built-in metrics, readers and steps."""
+
+from vadboard.plugin import hookimpl
+
+
+def _late(package: str, targets: dict[str, str]) -> dict[str, str]:
+    return {name: f"vadboard_plugins.{package}.{target}" for name, target in targets.items()}
+
+
+@hookimpl
+def vadboard_metrics() -> dict[str, str]:
+    return _late(
+        "metrics",
+        {
+            "accuracy": "thresholded:Accuracy",
+            "ap": "precision:Ap",
+            "ap-trapezoid": "precision:ApTrapezoid",
+            "auc": "roc:Auc",
+            "auc-anomalous": "by_video:AucAnomalous",
+            "auc-macro": "by_video:AucMacro",
+            "auc-macro-padded": "by_video:AucMacroPadded",
+            "auc-video": "by_video:AucVideo",
+            "edr": "events:Edr",
+            "eer": "roc:Eer",
+            "event-f1": "events:EventF1",
+            "far": "thresholded:Far",
+            "pauc": "roc:PartialAuc",
+            "temporal-map": "events:TemporalMap",
+            "tpr-at-fpr": "roc:TprAtFpr",
+        },
+    )
+
+
+@hookimpl
+def vadboard_readers() -> dict[str, str]:
+    return _late(
+        "readers",
+        {"arrays": "frame_arrays:Arrays", "frame-table": "frame_table:FrameTable", "text": "frame_arrays:Text"},
+    )
+
+
+@hookimpl
+def vadboard_steps() -> dict[str, str]:
+    return _late(
+        "steps",
+        {
+            "gaussian": "smoothing:Gaussian",
+            "median": "smoothing:Median",
+            "minmax": "scaling:MinMax",
+            "sigmoid": "scaling:Sigmoid",
+            "trim": "trim:Trim",
+        },
+    )

@@ -1,0 +1,54 @@
+"""Areas under the precision-recall curve."""
+
+import numpy as np
+
+from vadboard.plugin import BINARY, Context, Curve, Floats, Labels, Metric, Output, Tally, ratio
+from vadboard_plugins.metrics.ranking import Ranking, Sweep
+
+_OUTPUTS = {"": Output(undefined="it needs an anomalous label")}
+_CURVES = {"pr": Curve("recall", "precision")}
+
+
+def summed_precision(sweep: Sweep) -> Floats:
+    """The sum over all positives of the precision at their level."""
+    flagged = sweep.true + sweep.false
+    # A level above every score of a draw flags nothing and gains nothing, so any precision will do.
+    return sweep.total(sweep.true / np.maximum(flagged, 1, out=flagged))
+
+
+def average_precision(sweep: Sweep) -> Floats:
+    return ratio(summed_precision(sweep), sweep.positives)
+
+
+def trapezoid_area(sweep: Sweep) -> Floats:
+    true_above = sweep.true - sweep.gained
+    flagged_above = true_above + sweep.false_above
+    precision_above = np.divide(true_above, flagged_above, out=np.ones(true_above.shape), where=flagged_above > 0)
+    return ratio((sweep.total(precision_above) + summed_precision(sweep)) / 2, sweep.positives)
+
+
+def _pr_curve(sweep: Sweep) -> dict[str, tuple[Floats, Floats]]:
+    false, true = sweep.corners()
+    return {"pr": (true / true[-1], np.nan_to_num(ratio(true, true + false), nan=1))}
+
+
+class Ap(Metric):
+    """Average precision: each step in recall times the precision there."""
+
+    kinds = (BINARY,)
+    outputs = _OUTPUTS
+    curves = _CURVES
+
+    def tally(self, truth: Labels, scores: Floats, context: Context) -> Tally:
+        return Ranking.shared(truth, scores, context).tally(average_precision, _pr_curve)
+
+
+class ApTrapezoid(Metric):
+    """The trapezoid under the precision-recall curve, as RTFM and XD-Violence report. Ties inflate it."""
+
+    kinds = (BINARY,)
+    outputs = _OUTPUTS
+    curves = _CURVES
+
+    def tally(self, truth: Labels, scores: Floats, context: Context) -> Tally:
+        return Ranking.shared(truth, scores, context).tally(trapezoid_area, _pr_curve)

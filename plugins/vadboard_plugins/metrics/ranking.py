@@ -1,0 +1,215 @@
+"""The counts behind every metric that sweeps a threshold, prepared once and shared.
+
+A curve bends only at the positives' distinct scores, the *levels*. So a draw needs just two cumulative counts
+at each level, and they follow from how many positives and negatives each unit has at and between the levels.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from vadboard.plugin import Array, Context, Floats, Ints, Labels, Tally, Values
+
+# Draws are counted a few at a time, so that the arrays of one batch stay in the processor's cache.
+_CELLS_AT_ONCE = 1 << 20
+_FEWEST_DRAWS_AT_ONCE = 8
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Weighted counts as the threshold falls, each of shape (levels, draws). There is at least one level."""
+
+    gained: Array
+    """Positives at the level."""
+    true: Array
+    """Positives at or above it."""
+    false: Array
+    """Negatives at or above it."""
+    false_above: Array
+    """Negatives strictly above it."""
+    negatives: Floats
+    """All negatives, shape (draws,)."""
+
+    @cached_property
+    def positives(self) -> Floats:
+        return np.asarray(self.true[-1], dtype=np.float64)
+
+    def total(self, per_level: Array) -> Floats:
+        """The sum of a quantity over all positives."""
+        return np.asarray(np.einsum("ld,ld->d", self.gained, per_level, dtype=np.float64))
+
+    def at(self, counts: Array, levels: Ints) -> Floats:
+        """Each draw's count at its own level; 0 at level -1."""
+        return np.where(levels >= 0, counts[levels, np.arange(len(levels))], 0).astype(np.float64)
+
+    def last_level_where(self, holds: Callable[[Ints], Array]) -> Ints:
+        """For each draw, by bisection, the last level of those from the top at which `holds`; -1 if none."""
+        found = np.full(len(self.negatives), -1)
+        for power in reversed(range(len(self.true).bit_length())):
+            tried = np.minimum(found + (1 << power), len(self.true) - 1)
+            found = np.where(holds(tried), tried, found)
+        return found
+
+    def corners(self) -> tuple[Floats, Floats]:
+        """The first draw's false and true positives before and after each level, then at the very end."""
+        false = np.column_stack([self.false_above[:, 0], self.false[:, 0]]).ravel()
+        true = np.column_stack([self.true[:, 0] - self.gained[:, 0], self.true[:, 0]]).ravel()
+        return np.r_[0, false, self.negatives[0]], np.r_[0, true, self.positives[0]]
+
+
+Formula = Callable[[Sweep], Floats]
+CurveFormula = Callable[[Sweep], dict[str, tuple[Floats, Floats]]]
+
+
+class Scores(NamedTuple):
+    """The scores of one class: item i has `values[starts[i]:starts[i + 1]]`."""
+
+    values: Floats
+    starts: Ints
+
+    @classmethod
+    def of(cls, values: Floats, counts: Array) -> "Scores":
+        return cls(values, np.concatenate([[0], np.cumsum(counts)]))
+
+    def among(self, units: Ints) -> Floats:
+        return self.values if units.min() >= 0 else self.values[np.repeat(units >= 0, np.diff(self.starts))]
+
+    def runs(self, units: Ints) -> tuple[Floats, Ints, Ints]:
+        """The score, unit and length of each run of equal scores. Snippet scores shrink sixteenfold."""
+        is_first = np.ones(len(self.values) + 1, bool)
+        np.not_equal(self.values[1:], self.values[:-1], out=is_first[1:-1])
+        is_first[self.starts] = True
+        edges = np.flatnonzero(is_first)
+        unit = np.repeat(units, np.diff(np.searchsorted(edges, self.starts)))
+        kept = slice(None) if units.min() >= 0 else unit >= 0
+        return self.values[edges[:-1][kept]], unit[kept], np.diff(edges)[kept]
+
+
+class Ranking:
+    """Gives a tally for any formula. All formulas asked for are computed in one pass over each batch of draws."""
+
+    def __init__(self, positives: Scores, negatives: Scores) -> None:
+        self.positives = positives
+        self.negatives = negatives
+        self._formulas: list[Formula] = []
+        self._grouped: tuple[bytes, _Pooled | _ByUnit] | None = None
+        self._answered: tuple[Any, Ints, dict[Formula, Floats]] | None = None
+
+    @classmethod
+    def of(cls, labels: Array, scores: Floats, positives: Array, lengths: Array) -> "Ranking":
+        """From rows in the order of their items, and how many positives and rows each item has."""
+        return cls(Scores.of(scores[labels], positives), Scores.of(scores[~labels], lengths - positives))
+
+    @classmethod
+    def shared(cls, truth: Labels, scores: Floats, context: Context) -> "Ranking":
+        return context.shared("ranking", lambda: cls.of(truth.values, scores, truth.positives, truth.lengths))
+
+    def tally(self, formula: Formula, curves: CurveFormula | None = None) -> Tally:
+        self._formulas.append(formula)
+        return _RankingTally(self, formula, curves)
+
+    def pooled(self) -> Sweep:
+        return self._counts(np.zeros(len(self.positives.starts) - 1, np.int64)).sweep(np.ones((1, 1), np.int64))
+
+    def values(self, formula: Formula, units: Ints) -> Values:
+        counts = self._counts(units)
+
+        def values(weights: Ints) -> Floats:
+            last = self._answered
+            if not (last and last[0] is counts and formula in last[2] and np.array_equal(last[1], weights)):
+                last = self._answered = counts, weights.copy(), self._answer(counts, weights)
+            return last[2][formula]
+
+        return values
+
+    def _counts(self, units: Ints) -> "_Pooled | _ByUnit":
+        if self._grouped is None or self._grouped[0] != units.tobytes():
+            self._grouped = units.tobytes(), (_Pooled if units.max() <= 0 else _ByUnit)(self, units)
+        return self._grouped[1]
+
+    def _answer(self, counts: "_Pooled | _ByUnit", weights: Ints) -> dict[Formula, Floats]:
+        answers = {formula: np.empty(len(weights)) for formula in self._formulas}
+        at_once = max(_FEWEST_DRAWS_AT_ONCE, _CELLS_AT_ONCE // counts.levels)
+        for first in range(0, len(weights), at_once):
+            sweep = counts.sweep(weights[first : first + at_once])
+            for formula, answer in answers.items():
+                answer[first : first + at_once] = formula(sweep)
+        return answers
+
+
+class _RankingTally(Tally):
+    def __init__(self, ranking: Ranking, formula: Formula, curves: CurveFormula | None) -> None:
+        self._ranking = ranking
+        self._formula = formula
+        self._curves = curves
+
+    def by(self, units: Ints) -> Values:
+        return self._ranking.values(self._formula, units)
+
+    def curves(self) -> dict[str, tuple[Floats, Floats]]:
+        return self._curves(self._ranking.pooled()) if self._curves else {}
+
+
+def _levels(positives: Floats) -> tuple[Floats, Ints]:
+    """The distinct scores, rising, and how often each occurs. With no positives, one level that none has."""
+    return np.unique(positives, return_counts=True) if len(positives) else (np.zeros(1), np.zeros(1, np.int64))
+
+
+class _Pooled:
+    """All items in one unit. Which item a score belongs to does not matter, so two plain sorts will do."""
+
+    def __init__(self, ranking: Ranking, units: Ints) -> None:
+        levels, gained = _levels(ranking.positives.among(units))
+        negatives = np.sort(ranking.negatives.among(units))
+        self.levels = len(levels)
+        self._negatives = len(negatives)
+        self._gained = gained[::-1, None]
+        below = np.searchsorted(negatives, levels)
+        self._false = self._false_above = len(negatives) - below[::-1, None]
+        if len(negatives) and (negatives[np.minimum(below, len(negatives) - 1)] == levels).any():
+            self._false_above = len(negatives) - np.searchsorted(negatives, levels, side="right")[::-1, None]
+
+    def sweep(self, weights: Ints) -> Sweep:
+        times = weights[:, 0].astype(np.float64)
+        gained = self._gained * times
+        return Sweep(
+            gained, gained.cumsum(axis=0), self._false * times, self._false_above * times, self._negatives * times
+        )
+
+
+class _ByUnit:
+    """Sparse counts of shape (levels, units), which a draw's weights multiply."""
+
+    def __init__(self, ranking: Ranking, units: Ints) -> None:
+        scores, unit, length = ranking.positives.runs(units)
+        levels, _ = _levels(scores)
+        self.levels, self._units = len(levels), int(units.max()) + 1
+        self._gained = self._matrix(len(levels) - 1 - np.searchsorted(levels, scores), unit, length)
+
+        scores, unit, length = ranking.negatives.runs(units)
+        self._negatives = np.bincount(unit, length, self._units)
+        reached = np.searchsorted(levels, scores, side="right")
+        counted = reached > 0  # a negative below every level never shows in a cumulative count
+        level, unit, length = len(levels) - reached[counted], unit[counted], length[counted]
+        self._false = self._matrix(level, unit, length)
+        tied = levels[::-1][level] == scores[counted]
+        self._tied = self._matrix(level[tied], unit[tied], length[tied])
+
+    def _matrix(self, level: Ints, unit: Ints, length: Ints) -> Any:
+        from scipy.sparse import csr_array
+
+        return csr_array((length.astype(np.float64), (level, unit)), shape=(self.levels, self._units))
+
+    def sweep(self, weights: Ints) -> Sweep:
+        times = np.ascontiguousarray(weights[:, : self._units].T, dtype=np.float64)
+        gained = self._gained @ times
+        false = (self._false @ times).cumsum(axis=0)
+        false_above = false - self._tied @ times if self._tied.nnz else false
+        return Sweep(gained, gained.cumsum(axis=0), false, false_above, self._negatives @ times)
+
+
+def if_both_classes(sweep: Sweep, values: Floats) -> Floats:
+    return np.where((sweep.positives > 0) & (sweep.negatives > 0), values, np.nan)

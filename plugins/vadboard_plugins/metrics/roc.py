@@ -1,0 +1,107 @@
+"""Figures of the ROC curve."""
+
+from functools import partial
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from vadboard.plugin import BINARY, Bools, Context, Curve, Floats, Ints, Labels, Metric, Output, Tally, ratio
+from vadboard_plugins.metrics.ranking import Ranking, Sweep, if_both_classes
+
+Rate = Annotated[float, Meta(ge=0, le=1)]
+NEEDS_BOTH = "it needs both normal and anomalous labels"
+
+
+def area(sweep: Sweep) -> Floats:
+    """The share of pairs in which the positive scores above the negative, a tie counting half."""
+    lost = sweep.total(sweep.false)
+    if sweep.false_above is not sweep.false:
+        lost = (lost + sweep.total(sweep.false_above)) / 2
+    pairs = sweep.positives * sweep.negatives
+    return ratio(pairs - lost, pairs)
+
+
+def partial_area(sweep: Sweep, fpr: float) -> Floats:
+    limit = fpr * sweep.negatives
+    # Each positive adds the part of [0, limit] to the right of where it enters; among ties it enters evenly.
+    start, end = np.minimum(sweep.false_above, limit), np.minimum(sweep.false, limit)
+    ramp = np.nan_to_num(ratio((end - start) ** 2, 2 * (sweep.false - sweep.false_above)))
+    raw = ratio(sweep.total(limit - end + ramp), sweep.positives * sweep.negatives)
+    chance = fpr**2 / 2
+    return (1 + (raw - chance) / (fpr - chance)) / 2
+
+
+def equal_error_rate(sweep: Sweep) -> Floats:
+    positives, negatives = sweep.positives, sweep.negatives
+
+    def shortfall(false: Floats, true: Floats) -> Floats:
+        """FNR - FPR, times both totals. It only falls as the threshold does."""
+        return (positives - true) * negatives - false * positives
+
+    def is_before(levels: Ints) -> Bools:
+        return shortfall(sweep.at(sweep.false, levels), sweep.at(sweep.true, levels)) > 0
+
+    level = np.minimum(sweep.last_level_where(is_before) + 1, len(sweep.true) - 1)
+    true_above, false_above = sweep.at(sweep.true, level - 1), sweep.at(sweep.false_above, level)
+    before = shortfall(false_above, true_above)
+    after = shortfall(sweep.at(sweep.false, level), sweep.at(sweep.true, level))
+    # If the curve crosses on the flat stretch before this level, none of the level's positives is reached.
+    reached = np.where(before > 0, ratio(before, before - after), 0) * sweep.at(sweep.gained, level)
+    return ratio(if_both_classes(sweep, positives - true_above - reached), positives)
+
+
+def rate_at_fpr(sweep: Sweep, fpr: float) -> Floats:
+    """The share of positives flagged at the lowest threshold whose false-positive rate is at most `fpr`."""
+    level = sweep.last_level_where(lambda levels: ratio(sweep.at(sweep.false, levels), sweep.negatives) <= fpr)
+    return if_both_classes(sweep, ratio(sweep.at(sweep.true, level), sweep.positives))
+
+
+def _roc_curve(sweep: Sweep) -> dict[str, tuple[Floats, Floats]]:
+    false, true = sweep.corners()
+    return {"roc": (false / false[-1], true / true[-1])}
+
+
+class Auc(Metric):
+    """Area under the ROC curve of all frames pooled."""
+
+    kinds = (BINARY,)
+    outputs = {"": Output(undefined=NEEDS_BOTH, chance=0.5)}
+    curves = {"roc": Curve("false-positive rate", "true-positive rate")}
+
+    def tally(self, truth: Labels, scores: Floats, context: Context) -> Tally:
+        return Ranking.shared(truth, scores, context).tally(area, _roc_curve)
+
+
+class PartialAuc(Metric):
+    """ROC area up to a false-positive rate, on McClish's scale, where chance is 0.5."""
+
+    kinds = (BINARY,)
+    outputs = {"": Output(undefined=NEEDS_BOTH)}
+
+    fpr: Annotated[float, Meta(gt=0, le=1)] = 0.1
+
+    def tally(self, truth: Labels, scores: Floats, context: Context) -> Tally:
+        return Ranking.shared(truth, scores, context).tally(partial(partial_area, fpr=self.fpr))
+
+
+class Eer(Metric):
+    """Equal error rate: where the false-positive and false-negative rates meet."""
+
+    kinds = (BINARY,)
+    outputs = {"": Output(better="lower", undefined=NEEDS_BOTH)}
+
+    def tally(self, truth: Labels, scores: Floats, context: Context) -> Tally:
+        return Ranking.shared(truth, scores, context).tally(equal_error_rate)
+
+
+class TprAtFpr(Metric):
+    """The highest true-positive rate of any threshold within a false-positive rate."""
+
+    kinds = (BINARY,)
+    outputs = {"": Output(undefined=NEEDS_BOTH)}
+
+    fpr: Rate = 0.1
+
+    def tally(self, truth: Labels, scores: Floats, context: Context) -> Tally:
+        return Ranking.shared(truth, scores, context).tally(partial(rate_at_fpr, fpr=self.fpr))

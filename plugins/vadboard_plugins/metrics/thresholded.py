@@ -1,0 +1,37 @@
+"""Rates at one fixed threshold, which flags a score that is greater than it."""
+
+from vadboard.plugin import BINARY, FRAMES, Bools, Context, Floats, Labels, Metric, Output, Sums, Tally, note, ratio
+
+
+def flag(scores: Floats, threshold: float) -> Bools:
+    flagged = scores > threshold
+    if flagged.all() or not flagged.any():
+        note(
+            f"The threshold {threshold:g} flags {'everything' if flagged[0] else 'nothing'}: "
+            f"the scores run from {scores.min():.4g} to {scores.max():.4g}."
+        )
+    return flagged
+
+
+class Accuracy(Metric):
+    """Share of frames on the right side of a threshold."""
+
+    kinds = (BINARY,)
+
+    threshold: float = 0.5
+
+    def tally(self, truth: Labels, scores: Floats, context: Context) -> Tally:
+        return Sums(ratio, truth.count(flag(scores, self.threshold) == truth.values), truth.lengths)
+
+
+class Far(Metric):
+    """False-alarm rate: share of the normal videos' frames above a threshold."""
+
+    kinds = (FRAMES,)
+    outputs = {"": Output(better="lower", undefined="it needs a video with no anomaly")}
+
+    threshold: float = 0.5
+
+    def tally(self, truth: Labels, scores: Floats, context: Context) -> Tally:
+        is_normal = truth.positives == 0
+        return Sums(ratio, truth.count(flag(scores, self.threshold)) * is_normal, truth.lengths * is_normal)

@@ -1,0 +1,34 @@
+"""Steps that bring scores into 0..1."""
+
+from typing import Literal
+
+import numpy as np
+
+from vadboard.plugin import BINARY, FRAMES, Floats, Labels, Step, counted, note
+
+
+class MinMax(Step):
+    """Scale to 0..1 within each video or over all. A constant becomes 0."""
+
+    kind = FRAMES
+
+    scope: Literal["video", "global"] = "video"
+
+    def apply(self, truth: Labels, scores: Floats) -> tuple[Labels, Floats]:
+        parts = truth.split(scores) if self.scope == "video" else [scores]
+        return truth, np.concatenate([(part - part.min()) / (np.ptp(part) or 1) for part in parts])
+
+
+class Sigmoid(Step):
+    """Turn logits into probabilities."""
+
+    kind = BINARY
+
+    def apply(self, truth: Labels, scores: Floats) -> tuple[Labels, Floats]:
+        from scipy.special import expit
+
+        squashed = expit(scores)
+        for end in (0, 1):
+            if (merged := len(np.unique(scores[squashed == end]))) > 1:
+                note(f"sigmoid rounded {counted(merged, 'different score')} to exactly {end}, which makes them ties.")
+        return truth, squashed
