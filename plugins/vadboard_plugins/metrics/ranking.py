@@ -14,8 +14,10 @@ import numpy as np
 from vadboard.plugin import Array, Context, Floats, Ints, Labels, Tally, Values
 
 # Draws are counted a few at a time, so that the arrays of one batch stay in the processor's cache.
-_CELLS_AT_ONCE = 1 << 20
-_FEWEST_DRAWS_AT_ONCE = 8
+_CELLS_AT_ONCE = 1 << 18
+_FEWEST_DRAWS_AT_ONCE = 16
+# Counting in 32 bits is twice as fast. This leaves room for a formula to add or double two counts.
+_MOST_IN_32_BITS = 1 << 30
 
 
 @dataclass(frozen=True)
@@ -187,10 +189,12 @@ class _ByUnit:
         scores, unit, length = ranking.positives.runs(units)
         levels, _ = _levels(scores)
         self.levels, self._units = len(levels), int(units.max()) + 1
+        positives = np.bincount(unit, length, self._units)
         self._gained = self._matrix(len(levels) - 1 - np.searchsorted(levels, scores), unit, length)
 
         scores, unit, length = ranking.negatives.runs(units)
         self._negatives = np.bincount(unit, length, self._units)
+        self._rows = positives + self._negatives
         reached = np.searchsorted(levels, scores, side="right")
         counted = reached > 0  # a negative below every level never shows in a cumulative count
         level, unit, length = len(levels) - reached[counted], unit[counted], length[counted]
@@ -201,14 +205,17 @@ class _ByUnit:
     def _matrix(self, level: Ints, unit: Ints, length: Ints) -> Any:
         from scipy.sparse import csr_array
 
-        return csr_array((length.astype(np.float64), (level, unit)), shape=(self.levels, self._units))
+        places = level.astype(np.int32), unit.astype(np.int32)
+        return csr_array((length.astype(np.int32), places), shape=(self.levels, self._units))
 
     def sweep(self, weights: Ints) -> Sweep:
-        times = np.ascontiguousarray(weights[:, : self._units].T, dtype=np.float64)
-        gained = self._gained @ times
-        false = (self._false @ times).cumsum(axis=0)
+        times = weights[:, : self._units].T
+        times = np.ascontiguousarray(times, np.int32 if (self._rows @ times).max() < _MOST_IN_32_BITS else np.int64)
+        gained, false = self._gained @ times, self._false @ times
+        true = gained.cumsum(axis=0, dtype=times.dtype)
+        false.cumsum(axis=0, out=false, dtype=times.dtype)
         false_above = false - self._tied @ times if self._tied.nnz else false
-        return Sweep(gained, gained.cumsum(axis=0), false, false_above, self._negatives @ times)
+        return Sweep(gained, true, false, false_above, np.asarray(self._negatives @ times, np.float64))
 
 
 def if_both_classes(sweep: Sweep, values: Floats) -> Floats:
