@@ -163,7 +163,7 @@ def _attributes(
     attributes = {}
     for column in (column for column in table.columns if column not in _OWN_COLUMNS):
         spellings = {NORMAL.casefold(): NORMAL} if column == "class" else {}
-        cells = [spellings.setdefault(cell.casefold(), cell) for cell in table.text(column)]
+        cells = [spellings.setdefault(_folded(cell), cell) for cell in table.text(column)]
         attributes[column] = {video: sorted({cells[row] for row in rows} - {""}) for video, rows in rows_of.items()}
     if "class" in attributes:
         anomalous = {event.video for event in events}
@@ -176,3 +176,8 @@ def _attributes(
             if video not in anomalous and not classes:
                 classes.append(NORMAL)
     return attributes
+
+
+def _folded(value: str) -> str:
+    """Under this, the spellings that people mean as one value are equal."""
+    return " ".join(unicodedata.normalize("NFKC", value).casefold().split()).rstrip(".")

@@ -1,6 +1,6 @@
 """All that a plugin may import. The built-in datasets, readers, steps and metrics use nothing else."""
 
-from vadboard._base.array_files import ARRAY_EXTENSIONS, read_array_folder, read_arrays
+from vadboard._base.array_files import ARRAY_EXTENSIONS, UnreadableError, read_array_folder, read_arrays
 from vadboard._base.arrays import Array, Bools, Floats, Ints, as_array, as_floats, digest
 from vadboard._base.cells import whole_number
 from vadboard._base.errors import InputError, blame, counted, listed, suggest
@@ -60,6 +60,7 @@ __all__ = [
     "Table",
     "Tally",
     "Truth",
+    "UnreadableError",
     "Values",
     "as_array",
     "as_floats",

@@ -23,7 +23,12 @@ PICKLE_REFUSAL = (
     "it holds a pickle, which can run code and is never opened. "
     "Save plain arrays instead: numpy.savez('scores.npz', **{video: scores, ...})."
 )
+_PICKLE_MARK = b"\x80"
 _MATLAB_COMPRESSED = 15
+
+
+class UnreadableError(InputError):
+    """A file is damaged, or is not what its extension says."""
 
 
 class Budget:
@@ -49,6 +54,9 @@ def read_arrays(path: Path, budget: Budget | None = None) -> Any:
         if extension not in _LOADERS:
             raise InputError(f"expected a file of arrays ({', '.join(_LOADERS)}).")
         with opening(extension):
+            with path.open("rb") as file:
+                if file.read(1) == _PICKLE_MARK:
+                    raise InputError(PICKLE_REFUSAL)
             return _LOADERS[extension](path, budget or Budget())
 
 
@@ -72,17 +80,12 @@ def opening(extension: str) -> Iterator[None]:
     except (InputError, MemoryError):
         raise
     except Exception as error:  # each library has many types for a damaged file
-        raise InputError(
-            f"it cannot be read as a {extension} file ({error}). Check that it is whole and rightly named; "
-            "`vadboard list readers` shows what else --reader can read."
-        ) from error
+        cause = str(getattr(error, "strerror", None) or error)[:200]
+        raise UnreadableError(f"it cannot be read as a {extension} file ({cause}). Check that it is whole.") from error
 
 
 def read_npy_header(stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
     """The shape, Fortran order and type of the array that starts here."""
-    if stream.read(1) == b"\x80":
-        raise InputError(PICKLE_REFUSAL)
-    stream.seek(0)
     major, _ = np.lib.format.read_magic(stream)
     read = np.lib.format.read_array_header_1_0 if major == 1 else np.lib.format.read_array_header_2_0
     shape, fortran, dtype = read(stream)

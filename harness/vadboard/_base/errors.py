@@ -17,7 +17,7 @@ def blame(where: object) -> Iterator[None]:
     except InputError as error:
         if str(error).startswith(str(where)):
             raise
-        raise InputError(f"{where}: {error}") from error
+        raise type(error)(f"{where}: {error}") from error
 
 
 def listed(names: Iterable[object], most: int = 3) -> str:

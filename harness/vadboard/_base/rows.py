@@ -39,9 +39,8 @@ def split_rows(text: str, separator: str) -> Iterator[Row]:
 
 
 def _is_comment(cells: list[str]) -> bool:
-    # An id may start with '#', but not with '# '.
-    first = cells[0]
-    return first[:1] == "#" and (len(cells) == 1 or first == "#" or first[1] == " ")
+    # Not every leading '#': an id may start with one, and so does a spreadsheet's #DIV/0!.
+    return cells[0][:2] in ("#", "# ", "##")
 
 
 def guess_separator(text: str) -> str:

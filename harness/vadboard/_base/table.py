@@ -140,7 +140,7 @@ def read_numbers(path: Path) -> Floats:
         if separator == "," and _is_column_with_decimal_commas(text):
             note("The commas in files of one number a line were read as decimal marks.")
             separator = ";"
-        rows = dropwhile(lambda row: _is_words(row.cells[0]), split_rows(text, separator))
+        rows = dropwhile(lambda row: _is_words(row.cells), split_rows(text, separator))
         top = list(islice(rows, 2))
         if not top:
             raise InputError("it holds no numbers. Check that it is the right file.")
@@ -152,13 +152,11 @@ def read_numbers(path: Path) -> Floats:
         return np.column_stack([table.numbers(name) for name in names])
 
 
-def _is_words(cell: str) -> bool:
-    """Not `0.5x`, `N/A` or `#DIV/0!`, which are damaged numbers and must be refused."""
-    return (
-        re.match(r"[^\W\d]{3}", cell) is not None
-        and not _NUMBER.fullmatch(cell)
-        and cell.lower() not in ("none", "null")
-    )
+def _is_words(cells: Sequence[str]) -> bool:
+    """Not `about 0.5`, `N/A` or `#DIV/0!`, which are damaged numbers and must be refused."""
+    line = " ".join(cells).lower()
+    is_missing_value = cells[0].lower() in ("nan", "inf", "infinity", "none", "null")
+    return bool(re.match(r"[^\W\d]{3}", line)) and not is_missing_value and not re.search(r"\d[.,]\d", line)
 
 
 def _is_column_with_decimal_commas(text: str) -> bool:

@@ -7,7 +7,7 @@ from vadboard._cli.output import show
 
 
 def board(
-    datasets: Annotated[list[str] | None, typer.Argument(metavar="[DATASET]...", help="Default: all.")] = None,
+    datasets: Annotated[list[str] | None, typer.Argument(metavar="DATASET", help="Default: all.")] = None,
     results: shared.Results = shared.DEFAULT_RESULTS,
     format: shared.FormatOption = shared.Format.TABLE,
 ) -> None:

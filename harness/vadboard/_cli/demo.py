@@ -10,7 +10,7 @@ from vadboard._cli.output import say, show
 
 
 def demo(
-    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="Keep the files here to look at.")] = None,
+    folder: Annotated[Path | None, typer.Argument(metavar="DIR", help="Keep the files here to look at.")] = None,
     name: Annotated[str | None, shared.option("--name", "SPEC", "A demo from `vadboard list demos`.")] = None,
     format: shared.FormatOption = shared.Format.TABLE,
 ) -> None:

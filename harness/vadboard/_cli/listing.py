@@ -6,7 +6,7 @@ from vadboard._cli import options as shared
 
 
 def list_names(
-    only: Annotated[str | None, typer.Argument(metavar="[SORT]", help="Such as datasets or metrics.")] = None,
+    only: Annotated[str | None, typer.Argument(metavar="SORT", help="Such as datasets or metrics.")] = None,
     plugins: shared.Plugins = None,
 ) -> None:
     """List the datasets, readers, steps and metrics, with their parameters."""

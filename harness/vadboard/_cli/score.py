@@ -10,7 +10,7 @@ from vadboard._cli.output import show
 
 def score(
     dataset: shared.Dataset,
-    predictions: Annotated[list[str], typer.Argument(metavar="[NAME=]PATH...", help="One file or folder a model.")],
+    predictions: Annotated[list[str], typer.Argument(metavar="[NAME=]PATH", help="One file or folder a model.")],
     data: shared.Data = None,
     metrics: shared.Metrics = None,
     steps: shared.Steps = None,

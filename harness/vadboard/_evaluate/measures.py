@@ -80,7 +80,12 @@ def _interval(subject: str, estimate: Estimate, output: Output, scope: Scope) ->
         note(f"{subject} has no interval: {reason}.")
         return None
     if dropped := int(np.isnan(estimate.draws).sum()):
-        note(f"{subject} is undefined in {counted(dropped, 'draw')}, which its interval leaves out.")
+        note(
+            f"In some slices so few {unit}s decide a value that a few draws are undefined and left out. "
+            "Those intervals are approximate."
+            if scope.slice
+            else f"{subject} is undefined in {counted(dropped, 'draw')}, which its interval leaves out."
+        )
     if scope.units.count < FEW_UNITS:
         note(
             f"Intervals are approximate in slices of fewer than {FEW_UNITS} {unit}s."

@@ -11,6 +11,7 @@ from vadboard._base.errors import InputError, blame, suggest
 from vadboard._base.names import NameMatcher, natural_order
 from vadboard._base.notes import note
 from vadboard._base.rows import read_rows
+from vadboard._base.video_files import without_video_extension
 
 
 class _Entry(NamedTuple):
@@ -53,24 +54,34 @@ def read_order(order: Literal["sorted"] | Path | tuple[str, ...], ids: Sequence[
 
 def _entries_of_file(path: Path, matcher: NameMatcher) -> Iterator[_Entry]:
     rows = read_rows(path)
-    for row in rows:
-        # Where spaces separate the columns, a path with spaces in it spans several cells.
-        widths = range(1, len(row.cells) + 1) if rows.separator == " " else range(1, 2)
-        best = _Entry(rows.where(row), row.cells[0], None)
-        for width in widths:
-            name = " ".join(row.cells[:width])
-            if best.video and row.cells[width - 1].lstrip("-").isdecimal() and not _is_named(matcher, name):
-                break
-            with blame(rows.where(row)):
-                video = matcher.match(name)
-            if video and video != best.video:
-                best = _Entry(best.where, name, video, "".join(row.cells[width : width + 1]))
-        yield best
+    if rows.separator == " ":
+        yield from (_entry_among_words(rows.where(row), row.cells, matcher) for row in rows)
+        return
+    width = max((len(row.cells) for row in rows), default=1)
+    padded = [row.cells + [""] * (width - len(row.cells)) for row in rows]
+    column = max(range(width), key=lambda place: len({_match_or_none(matcher, cells[place]) for cells in padded}))
+    for row, cells in zip(rows, padded, strict=True):
+        with blame(rows.where(row)):
+            yield _Entry(rows.where(row), cells[column], matcher.match(cells[column]), cells[(column + 1) % width])
 
 
-def _is_named(matcher: NameMatcher, name: str) -> bool:
-    """Whether `name` is itself an id, as `cam 2` may be."""
+def _entry_among_words(where: str, words: Sequence[str], matcher: NameMatcher) -> _Entry:
+    """Where spaces separate the columns, a path or an id with spaces in it spans several words."""
+    for end in range(len(words), 1, -1):
+        name = " ".join(words[:end])
+        if _match_or_none(matcher, name) == without_video_extension(name):
+            return _Entry(where, name, without_video_extension(name), "".join(words[end : end + 1]))
+    end = next((place for place in range(1, len(words)) if words[place].lstrip("-").isdecimal()), len(words))
+    for width in range(end, len(words) + 1):
+        name = " ".join(words[:width])
+        with blame(where):
+            if video := matcher.match(name):
+                return _Entry(where, name, video, "".join(words[width : width + 1]))
+    return _Entry(where, " ".join(words[:end]), None)
+
+
+def _match_or_none(matcher: NameMatcher, name: str) -> str | None:
     try:
-        return matcher.match(name) == name
+        return matcher.match(name)
     except InputError:
-        return False
+        return None

@@ -1,6 +1,6 @@
 """What `score` and `leaderboard` return."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from vadboard._base.errors import InputError, listed, suggest
 from vadboard._base.notes import collect_notes
@@ -52,16 +52,23 @@ class Leaderboard:
         return "\n".join([self.render(), *(f"note: {text}" for text in self.notes)])
 
     def _subject(self, results: Sequence[Result]) -> str:
+        """The shortest way to tell these results from the others here."""
         if len(results) == len(self.results):
             return ""
-        datasets = {result.dataset for result in results}
-        if len(results) == sum(result.dataset in datasets for result in self.results):
-            return f"{listed(sorted(datasets))}: "
-        names = dict.fromkeys(self._name(result) for result in results)
-        return f"{listed(names, most=6)}: "
+        parts = []
+        for protocol, own in _grouped(results, lambda result: str(result.protocol)).items():
+            tables = _grouped((one for one in self.results if one.dataset == own[0].dataset), lambda r: str(r.protocol))
+            models = listed((result.model for result in own), most=6)
+            place = own[0].dataset if len(tables) == 1 else protocol
+            if len(own) == len(tables[protocol]):
+                parts.append(place)
+            else:
+                parts.append(models if len(tables[protocol]) == len(self.results) else f"{models} on {place}")
+        return f"{'; '.join(parts)}: "
 
-    def _name(self, result: Result) -> str:
-        namesakes = [other for other in self.results if other.model == result.model]
-        if any(other is not result and other.dataset == result.dataset for other in namesakes):
-            return f"{result.model} on {result.protocol}"
-        return f"{result.model} on {result.dataset}" if len(namesakes) > 1 else result.model
+
+def _grouped(results: Iterable[Result], key: Callable[[Result], str]) -> dict[str, list[Result]]:
+    groups: dict[str, list[Result]] = {}
+    for result in results:
+        groups.setdefault(key(result), []).append(result)
+    return groups

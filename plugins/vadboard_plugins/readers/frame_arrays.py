@@ -15,6 +15,7 @@ from vadboard.plugin import (
     Labels,
     NameMatcher,
     Reader,
+    UnreadableError,
     as_floats,
     blame,
     check_values,
@@ -54,7 +55,10 @@ class Arrays(_ArrayReader):
     """The array to take where a file, or each video's entry, holds several."""
 
     def read(self, path: Path, truth: Labels) -> Any:
-        raw = read_array_folder(path) if path.is_dir() else read_arrays(path)
+        try:
+            raw = read_array_folder(path) if path.is_dir() else read_arrays(path)
+        except UnreadableError as error:
+            raise InputError(f"{error} If it is plain text, whatever its name, give --reader text.") from error
         if isinstance(raw, Mapping):
             matcher = NameMatcher(truth.ids)
             raw = self._pick(_flattened(raw), matcher) if self.key else _flattened(raw)
