@@ -1,0 +1,66 @@
+"""Timing and reporting for the benchmarks. Every figure is a ratio to a peer measured in the same run."""
+
+import os
+import platform
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+SHARED = Path(os.environ.get("VADBOARD_SHARED", Path(__file__).resolve().parents[2] / "shared"))
+VADBOARD = str(Path(sys.executable).with_name("vadboard"))
+
+# A child's peak memory starts from its parent's, so commands are started from a small process.
+_LAUNCHER = """
+import os, subprocess, sys, time
+began = time.perf_counter()
+child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
+_, status, usage = os.wait4(child.pid, 0)
+print(time.perf_counter() - began, usage.ru_maxrss)
+sys.exit(status != 0)
+"""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def run_once(command: Sequence[object]) -> Cost:
+    done = subprocess.run([sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)], capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"{command} failed:\n{done.stderr}")
+    seconds, peak = map(float, done.stdout.split())
+    return Cost(seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
+
+
+def processes(*commands: Sequence[object], repeats: int = 5) -> list[Cost]:
+    """Each command's median time and highest peak memory. They take turns, so that load falls on all alike."""
+    rounds = [[run_once(command) for command in commands] for _ in range(repeats)]
+    return [Cost(median(c.seconds for c in own), max(c.megabytes for c in own)) for own in zip(*rounds, strict=True)]
+
+
+def calls(*functions: Callable[[], object], repeats: int = 5) -> list[float]:
+    """Each function's median time, taking turns."""
+
+    def once(function: Callable[[], object]) -> float:
+        began = time.perf_counter()
+        function()
+        return time.perf_counter() - began
+
+    rounds = [[once(function) for function in functions] for _ in range(repeats)]
+    return [median(own) for own in zip(*rounds, strict=True)]
+
+
+def heading() -> None:
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
+    print("| what | measured | target | holds | behind it |\n| --- | ---: | ---: | --- | --- |")
+
+
+def report(what: str, value: float, detail: str, *, at_most: float | None = None, at_least: float = 0) -> None:
+    holds = at_least <= value <= (value if at_most is None else at_most)
+    target = f"at least {at_least:g}" if at_most is None else f"at most {at_most:g}"
+    print(f"| {what} | {value:.3g} | {target} | {'yes' if holds else 'NO'} | {detail} |", flush=True)
