@@ -1,0 +1,66 @@
+import json
+import os
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+from vadboard._cli import main
+
+SHARED = Path(os.environ.get("VADBOARD_SHARED", Path(__file__).resolve().parents[2] / "shared"))
+
+
+def need(is_present, what):
+    """Skip where something from outside the project is absent, but never in CI."""
+    if not is_present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+@pytest.fixture(scope="session")
+def data():
+    need((SHARED / "data").is_dir(), "the real files in ../shared/data")
+    return SHARED / "data"
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    """Every test runs in its own folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "120")
+    return tmp_path
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["vadboard", *map(str, arguments)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return Outcome(stop.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def toy(here):
+    """`labels.npz` with 40 videos, and three models' scores for it: `good.npz`, `twin.npz` and `poor.npz`."""
+    random = np.random.default_rng(0)
+    labels = {f"v{i:02}": (np.arange(50) >= random.integers(10, 40)) & (i % 4 > 0) for i in range(40)}
+    np.savez("labels.npz", **labels)
+    for name, skill in (("good", 2), ("twin", 2), ("poor", 0.5)):
+        np.savez(name, **{video: skill * own + random.normal(size=50) for video, own in labels.items()})
+    return {"dataset": "masks", "data": "labels.npz"}

@@ -1,0 +1,90 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import vadboard
+
+SCORE = ("score", "masks", "good.npz", "--data", "labels.npz")
+
+
+def test_score_then_board(toy, cli):
+    (scored,) = cli(*SCORE, "--format", "json", "--meta", "features=I3D").json["results"]
+    assert (scored["dataset"], scored["model"], scored["notes"]) == ("masks", "good", [])
+    assert set(scored["metrics"]["auc"]) == {"value", "interval", "signature"}
+    assert cli("board", "masks", "--format", "json").json["results"] == [scored]
+    assert "I3D" in cli("board").out
+
+
+def test_an_existing_path_wins_over_a_name(toy, cli):
+    Path("good.npz").rename("lr=0.1.npz")
+    found = cli("score", "masks", "lr=0.1.npz", "x=lr=0.1.npz", "--data", "labels.npz", "--format", "json").json
+    assert [result["model"] for result in found["results"]] == ["lr=0.1", "x"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (("score", "ucf-crimes", "good.npz"), "Did you mean ucf-crime"),
+        (("score", "ucf-crime", "good.npz"), "--data"),
+        (("score", "ucf-crime", "good.npz", "--data", "."), "Temporal_Anomaly_Annotation"),
+        (("score", "masks", "good.npz", "--data", "nowhere"), "nowhere does not exist"),
+        (("score", "masks", "a:b=good.npz", "--data", "labels.npz"), "no colon"),
+        ((*SCORE, "--by", "class"), "no attribute 'class'"),
+        ((*SCORE, "--pad", "8"), "FIRST,LAST"),
+        ((*SCORE, "--pad", "a,b"), "FIRST,LAST"),
+        ((*SCORE, "--stride", "0"), "1 or more"),
+        ((*SCORE, "--bootstrap", "-1"), "--bootstrap"),
+        ((*SCORE, "--meta", "I3D"), "KEY=VALUE"),
+        ((*SCORE, "--results", "labels.npz"), "is a file"),
+        ((*SCORE, "--plugin", "absent.py"), "absent.py cannot be read"),
+        (("board",), "holds no results"),
+        (("list", "metricz"), "Did you mean metrics"),
+        (("demo", "."), "not empty"),
+    ],
+)
+def test_bad_input_is_one_message_and_exit_2(toy, cli, arguments, words):
+    done = cli(*arguments)
+    assert (done.status, done.out, len(done.err.splitlines())) == (2, "", 1)
+    assert words in done.err
+    assert not Path("results").exists()
+
+
+def test_list_shows_owner_parameters_and_defaults(cli):
+    done = cli("list")
+    for words in ("metrics from vadboard-plugins", "ucf-crime", "index=1-inclusive|", "sigma=(required)", "fpr=0.1"):
+        assert words in done.out
+    assert "BROKEN" not in done.out
+
+
+def test_the_scores_demo_is_seeded_and_called_synthetic(cli):
+    first = cli("demo", "--name", "scores")
+    assert (first.status, list(Path().iterdir())) == (0, [])
+    assert "synthetic" in first.err
+    assert first.out == cli("demo", "kept", "--name", "scores").out == cli("board", "--results", "kept/results").out
+
+
+def test_help_loads_neither_numpy_nor_a_plugin():
+    done = subprocess.run([sys.executable, "-X", "importtime", "-m", "vadboard", "--help"], capture_output=True)
+    assert b"score" in done.stdout
+    assert b"typer" in done.stderr
+    assert not [name for name in (b"numpy", b"pluggy", b"vadboard_") if name in done.stderr]
+
+
+def test_the_evaluator_is_silent_and_agrees_with_score(toy, capsys):
+    evaluate = vadboard.Evaluator(steps="minmax", **toy)
+    scored = vadboard.score(predictions="good.npz", steps="minmax", results=None, **toy)["good"]
+    scores = dict(np.load("good.npz"))
+    Path("labels.npz").unlink()
+    before = set(Path().iterdir())
+    assert evaluate(scores) == {key: measure.value for key, measure in scored.metrics.items()}
+    assert evaluate(dict.fromkeys(scores, np.zeros(50)))["auc"] == 0.5
+    assert evaluate.notes == ["Every score is 0, so the values say nothing about the model."]
+    assert (set(Path().iterdir()), capsys.readouterr()) == (before, ("", ""))
+
+
+def test_predictions_in_memory_need_a_name(toy):
+    with pytest.raises(vadboard.InputError, match="needs a name"):
+        vadboard.score(predictions=dict(np.load("good.npz")), **toy)

@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+
+import vadboard
+from vadboard._registry.registry import STEPS, Registry
+from vadboard.plugin import Labels
+
+REGISTRY = Registry()
+VIDEOS = {"a": np.array([3.0, 1, 4, 1, 5, 9, 2, 6]), "b": np.array([7.0, 7, 7]), "c": np.array([-2.0, 8, 0])}
+TRUTH = Labels.of({video: scores > 4 for video, scores in VIDEOS.items()})
+
+
+def apply(spec):
+    given = np.concatenate(list(VIDEOS.values()))
+    given.flags.writeable = False
+    truth, scores = REGISTRY.build(STEPS, spec).component.apply(TRUTH, given)
+    return truth, [part.tolist() for part in truth.split(scores)]
+
+
+def reflected(scores, frame):
+    frame %= 2 * len(scores)
+    return scores[min(frame, 2 * len(scores) - 1 - frame)]
+
+
+def test_minmax():
+    assert apply("minmax")[1] == [[0.25, 0, 0.375, 0, 0.5, 1, 0.125, 0.625], [0, 0, 0], [0, 1, 0.2]]
+    assert apply("minmax:scope=global")[1][2] == [0, 10 / 11, 2 / 11]
+
+
+def test_sigmoid():
+    assert apply("sigmoid")[1][2] == pytest.approx(1 / (1 + np.exp(-VIDEOS["c"])))
+
+
+@pytest.mark.parametrize("size", [1, 3, 4, 9, 41])
+def test_median_reflects_within_each_video(size):
+    def median(scores, frame):
+        return sorted(reflected(scores, frame - size // 2 + k) for k in range(size))[size // 2]
+
+    assert apply(f"median:size={size}")[1] == [[median(s, f) for f in range(len(s))] for s in VIDEOS.values()]
+
+
+@pytest.mark.parametrize("sigma", [0.5, 2, 12])
+def test_gaussian_reflects_within_each_video(sigma):
+    offsets = np.arange(-int(4 * sigma), int(4 * sigma) + 1)
+    kernel = np.exp(-0.5 * (offsets / sigma) ** 2)
+    for found, scores in zip(apply(f"gaussian:sigma={sigma}")[1], VIDEOS.values(), strict=True):
+        windows = [[reflected(scores, frame + offset) for offset in offsets] for frame in range(len(scores))]
+        assert found == pytest.approx(np.average(windows, axis=1, weights=kernel))
+
+
+def test_trim_drops_labels_too():
+    truth, scores = apply("trim:first=2")
+    assert scores == [[4, 1, 5, 9, 2, 6], [7], [0]]
+    assert truth.values.tolist() == [0, 0, 1, 1, 0, 1, 1, 0]
+    with pytest.raises(vadboard.InputError, match="b has only 3 frames"):
+        apply("trim:first=2,last=1")
+
+
+def test_post_comes_first_and_stays_out_of_the_signature(toy):
+    def auc(**steps):
+        return vadboard.score(predictions="poor.npz", results=None, bootstrap=0, **toy, **steps)["poor"]["auc"]
+
+    own = auc(post="gaussian:sigma=2", steps="minmax")
+    assert (
+        own.value == auc(steps=["gaussian:sigma=2", "minmax"]).value != auc(steps=["minmax", "gaussian:sigma=2"]).value
+    )
+    assert own.signature == auc(steps="minmax").signature
+
+
+def test_post_may_not_change_labels(toy):
+    with pytest.raises(vadboard.InputError, match="--step, not --post"):
+        vadboard.score(predictions="good.npz", post="trim:first=1", **toy)
