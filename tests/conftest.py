@@ -29,6 +29,7 @@ def here(tmp_path, monkeypatch):
     """Every test runs in its own folder."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "120")
+    monkeypatch.setenv("VADBOARD_CACHE", str(tmp_path / "cache"))
     return tmp_path
 
 

@@ -59,7 +59,8 @@ def test_a_new_kind_needs_no_change_to_the_core():
     class Counts(Kind):
         name, item = "counts", "photo"
         def align(self, raw, truth, alignment): return [raw[item] for item in truth.ids]
-        def select(self, truth, predictions, items): raise NotImplementedError
+        def select_truth(self, truth, items): return Heads(*([part[i] for i in items] for part in truth))
+        def select_predictions(self, truth, predictions, items): return [predictions[i] for i in items]
         def digest_truth(self, truth): return digest(repr(truth))
         def digest_predictions(self, predictions): return digest(repr(predictions))
 

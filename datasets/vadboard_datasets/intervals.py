@@ -98,7 +98,7 @@ class Intervals(Adapter):
 
         if stated := _agreed(table, "fps", rows, rate_of):
             return stated
-        rate = self.fps or (source.facts(video).fps if source.find_video(video) else None)
+        rate = self.fps or source.frame_rate(video)
         if rate is None:
             raise InputError(
                 f"{table.where(rows[0])}: {video} has times but no frame rate. "

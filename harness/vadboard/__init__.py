@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from vadboard._api.board import leaderboard
     from vadboard._api.evaluator import Evaluator
+    from vadboard._api.run import run
     from vadboard._api.score import score
-    from vadboard._base.errors import InputError
+    from vadboard._base.errors import InputError, RunError
     from vadboard._report.leaderboard import Leaderboard
     from vadboard._results.result import Measure, Result
 
-__all__ = ["Evaluator", "InputError", "Leaderboard", "Measure", "Result", "leaderboard", "score"]
+__all__ = ["Evaluator", "InputError", "Leaderboard", "Measure", "Result", "RunError", "leaderboard", "run", "score"]
 
 # Imported on first use, so that `vadboard --help` never waits for NumPy.
 _HOMES = {
@@ -20,7 +21,9 @@ _HOMES = {
     "Leaderboard": "_report.leaderboard",
     "Measure": "_results.result",
     "Result": "_results.result",
+    "RunError": "_base.errors",
     "leaderboard": "_api.board",
+    "run": "_api.run",
     "score": "_api.score",
 }
 

@@ -1,4 +1,4 @@
-"""All that a plugin may import. The built-in datasets, readers, steps and metrics use nothing else."""
+"""All that a plugin may import. The built-in datasets, readers, steps, metrics and models use nothing else."""
 
 from vadboard._base.array_files import ARRAY_EXTENSIONS, UnreadableError, read_array_folder, read_arrays
 from vadboard._base.arrays import Array, Bools, Floats, Ints, as_array, as_floats, digest
@@ -15,21 +15,27 @@ from vadboard._contracts.component import ADDED_LATER, OPERATIONAL
 from vadboard._contracts.dataset import Adapter, Dataset
 from vadboard._contracts.demo import Demo, DemoFiles
 from vadboard._contracts.metric import Context, Curve, Metric, Output
+from vadboard._contracts.model import FrameStream, in_batches, in_clips
+from vadboard._contracts.perturbation import Perturbation
 from vadboard._contracts.reader import Reader
 from vadboard._contracts.source import Source
 from vadboard._contracts.step import Step
 from vadboard._contracts.tally import Mean, Outputs, Recount, Sums, Tally, Values, ratio
 from vadboard._kinds.binary import BINARY, Labels
+from vadboard._kinds.cost import COST, VideoCost
 from vadboard._kinds.frames import FRAMES
 from vadboard._kinds.kind import Alignment, Kind, Truth
+from vadboard._kinds.yields import SCORES, Recorded, Yields
 from vadboard._registry.hookspecs import hookimpl
 
 __all__ = [
     "ADDED_LATER",
     "ARRAY_EXTENSIONS",
     "BINARY",
+    "COST",
     "FRAMES",
     "OPERATIONAL",
+    "SCORES",
     "VIDEO_HEADINGS",
     "Adapter",
     "Alignment",
@@ -41,6 +47,7 @@ __all__ = [
     "Demo",
     "DemoFiles",
     "Floats",
+    "FrameStream",
     "InputError",
     "Ints",
     "Kind",
@@ -50,7 +57,9 @@ __all__ = [
     "NameMatcher",
     "Output",
     "Outputs",
+    "Perturbation",
     "Reader",
+    "Recorded",
     "Recount",
     "Row",
     "Rows",
@@ -62,6 +71,8 @@ __all__ = [
     "Truth",
     "UnreadableError",
     "Values",
+    "VideoCost",
+    "Yields",
     "as_array",
     "as_floats",
     "blame",
@@ -70,6 +81,8 @@ __all__ = [
     "digest",
     "files_under",
     "hookimpl",
+    "in_batches",
+    "in_clips",
     "listed",
     "note",
     "ratio",

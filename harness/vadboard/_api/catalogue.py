@@ -7,8 +7,9 @@ from typing import Any
 
 from vadboard._base.errors import InputError, suggest
 from vadboard._registry.cards import read_card
+from vadboard._registry.models import parameter_struct
 from vadboard._registry.parameters import Parameter, parameters_of
-from vadboard._registry.registry import DATASETS, SORTS, Registry, Sort
+from vadboard._registry.registry import DATASETS, MODELS, SORTS, Registry, Sort
 from vadboard._registry.spec import format_value, parse_spec
 
 
@@ -40,7 +41,8 @@ def _listing(registry: Registry, sort: Sort[Any], name: str) -> Listing:
     try:
         found = registry.find(sort, name)
         card = read_card(found) if sort is DATASETS and isinstance(found, Path) else None
-        cls = registry.find_class(sort, parse_spec(card.adapter).head if card else name)
+        head = parse_spec(card.adapter).head if card else name
+        cls = parameter_struct(found) if sort is MODELS else registry.find_class(sort, head)
     except InputError as error:
         return Listing(name, owner, f"BROKEN: {error}", [])
     summary = card.title if card and card.title else (cls.__doc__ or "").strip().partition("\n")[0]

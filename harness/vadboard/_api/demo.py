@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from vadboard._api.run import run
 from vadboard._api.score import score
 from vadboard._base.errors import InputError
 from vadboard._registry.registry import DEMOS, Registry
@@ -20,4 +21,6 @@ def demo(folder: Path, name: str | None = None) -> Leaderboard:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / _MARKER).touch()
     files = chosen.component.write(folder)
+    if files.models:
+        return run(files.dataset, list(files.models), cache=folder / "cache", results=folder / "results", replace=True)
     return score(files.dataset, files.predictions, results=folder / "results", replace=True)

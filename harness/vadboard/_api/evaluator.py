@@ -50,7 +50,7 @@ class Evaluator:
         values = {}
         with collect_notes() as notes:
             truth = self._plan.benchmark.truth(self._kind)
-            tallied = build_tallies(self._plan, self._kind, self._kind.align(predictions, truth, self._alignment))
+            tallied = build_tallies(self._plan, {self._kind: self._kind.align(predictions, truth, self._alignment)})
             for one, found in zip(tallied, point_values(tallied, np.zeros(len(truth.ids), np.int64)), strict=True):
                 for text in one.notes:
                     note(text)

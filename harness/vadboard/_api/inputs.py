@@ -3,16 +3,22 @@
 import os
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from vadboard._base.errors import InputError
+from vadboard._contracts.metric import Metric
+from vadboard._contracts.source import Source
+from vadboard._contracts.step import Step
 from vadboard._evaluate.benchmark import Benchmark, locate
 from vadboard._evaluate.plan import Plan, Specs, build_metrics, build_steps, each_spec
 from vadboard._kinds.kind import Alignment
-from vadboard._registry.cards import choose_dataset
+from vadboard._registry.cards import DatasetChoice, choose_dataset
+from vadboard._registry.loose_files import split_head
+from vadboard._registry.parameters import Configured
 from vadboard._registry.registry import Registry
-from vadboard._registry.spec import SpecLike
+from vadboard._registry.spec import SpecLike, parse_spec
 
 PathLike = str | Path
 Order = str | Path | Sequence[str] | None
@@ -21,6 +27,32 @@ _LONGEST_NAME = 200
 
 def each_text(given: PathLike | Iterable[PathLike]) -> list[str]:
     return [str(given)] if isinstance(given, str | Path) else [str(one) for one in given]
+
+
+@dataclass(frozen=True)
+class Request:
+    """The specs of a dataset, metrics and steps, checked before any label is read."""
+
+    choice: DatasetChoice
+    metrics: Sequence[Configured[Metric]]
+    metrics_are_defaults: bool
+    steps: Sequence[Configured[Step]]
+    post: Sequence[Configured[Step]]
+
+    @classmethod
+    def of(cls, registry: Registry, dataset: SpecLike, metrics: Specs, steps: Specs, post: Specs) -> "Request":
+        choice = choose_dataset(registry, dataset)
+        asked = each_spec(metrics)
+        built = build_metrics(registry, asked or choice.card.metrics)
+        if not built:
+            raise InputError(f"{choice.name} has no default metrics. Name some with -m.")
+        return cls(choice, built, not asked, build_steps(registry, steps), build_steps(registry, post))
+
+    def locate(self, data: PathLike | None, videos: PathLike | None, train: PathLike | None = None) -> Source:
+        return locate(self.choice, data, videos, train)
+
+    def plan(self, benchmark: Benchmark) -> Plan:
+        return Plan(benchmark, self.metrics, self.metrics_are_defaults, self.steps, self.post)
 
 
 def make_plan(
@@ -32,14 +64,8 @@ def make_plan(
     steps: Specs,
     post: Specs,
 ) -> Plan:
-    """Every spec is checked before any label is read."""
-    choice = choose_dataset(registry, dataset)
-    asked = each_spec(metrics)
-    built = build_metrics(registry, asked or choice.card.metrics)
-    if not built:
-        raise InputError(f"{choice.name} has no default metrics. Name some with -m.")
-    protocol_steps, post_steps = build_steps(registry, steps), build_steps(registry, post)
-    return Plan(Benchmark(choice, locate(choice, data, videos)), built, not asked, protocol_steps, post_steps)
+    request = Request.of(registry, dataset, metrics, steps, post)
+    return request.plan(Benchmark(request.choice, request.locate(data, videos)))
 
 
 def make_alignment(order: Order, stride: int | None, stretch: bool, pad: Sequence[int], negate: bool) -> Alignment:
@@ -65,19 +91,37 @@ def named_predictions(given: PathLike | Iterable[PathLike] | Mapping[str, Any]) 
     return checked_names(pairs)
 
 
+def named_models(given: Any) -> dict[str, Any]:
+    """Each model's spec, or the model itself, by name."""
+    if isinstance(given, Mapping):
+        return checked_names(list(given.items()))
+    return checked_names([_name_and_model(one) for one in (given if isinstance(given, list | tuple) else [given])])
+
+
+def _name_and_model(given: Any) -> tuple[str, Any]:
+    if not isinstance(given, str | Path | Mapping):
+        return getattr(given, "__name__", type(given).__name__), given
+    if not isinstance(given, Mapping):
+        name, equals, rest = str(given).partition("=")
+        if equals and ":" not in name and not os.path.exists(str(given).partition(":")[0]):
+            return name, rest
+    file, name = split_head(parse_spec(given).head)
+    return file.stem if file else name, given
+
+
 def checked_names(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
     if not pairs:
-        raise InputError("no predictions were given. Name at least one file.")
+        raise InputError("there is nothing to score. Give at least one model.")
     named: dict[str, Any] = {}
     for given, source in pairs:
         name = unicodedata.normalize("NFC", str(given)).strip()
         if not name or ":" in name or not name.isprintable() or len(name) > _LONGEST_NAME:
             raise InputError(
                 f"{name!r:.60} cannot be a model's name: it must be 1 to {_LONGEST_NAME} printable characters "
-                "with no colon. Give one as NAME=PATH."
+                "with no colon. Put one in front, as NAME=..."
             )
         if name.casefold() in map(str.casefold, named):
-            raise InputError(f"two inputs are named {name}, letter case aside. Name them apart, as NAME=PATH.")
+            raise InputError(f"two inputs are named {name}, letter case aside. Name them apart, as NAME=...")
         named[name] = source
     return named
 

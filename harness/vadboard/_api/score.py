@@ -57,7 +57,7 @@ def score(
         is_file = isinstance(source, Path)
         chosen = (named_reader or choose_reader(registry, plan, source)) if is_file else None
         kind = chosen.component.kind if chosen else plan.likely_kinds()[0][0]
-        plan.routes(kind)
+        plan.routes([kind])
         with collect_notes() as notes:
             truth = plan.benchmark.truth(kind)
             with blame(source if is_file else model):
@@ -69,5 +69,5 @@ def score(
             alignment.record(),
         )
         with blame(model):
-            scored.append(scoring.result(model, kind, aligned, origin, notes))
+            scored.append(scoring.result(model, {kind: aligned}, origin, notes))
     return scoring.finish(scored, replace)

@@ -1,5 +1,6 @@
 """The part that every command that scores has in common: aligned predictions in, a result out."""
 
+import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 import msgspec
 
 from vadboard._api.inputs import PathLike, each_text
+from vadboard._base.arrays import digest
 from vadboard._base.errors import InputError
 from vadboard._base.notes import collect_notes
 from vadboard._evaluate.measures import measure_scope
@@ -15,12 +17,21 @@ from vadboard._evaluate.plan import Plan
 from vadboard._evaluate.scopes import build_scopes
 from vadboard._evaluate.tallies import build_tallies
 from vadboard._kinds.kind import AnyKind
+from vadboard._registry.parameters import Definition
+from vadboard._registry.spec import format_value
 from vadboard._report.leaderboard import Leaderboard
-from vadboard._results.result import Bootstrap, Origin, Result
-from vadboard._results.signature import Protocol
+from vadboard._results.result import Bootstrap, Measure, Origin, Result
+from vadboard._results.signature import Protocol, Slice
 from vadboard._results.store import Store
 
 MOST_DRAWS = 100_000
+
+
+def check_draws(draws: int, seed: int) -> None:
+    if draws == 1 or not 0 <= draws <= MOST_DRAWS:
+        raise InputError(f"--bootstrap takes 2 to {MOST_DRAWS:,} draws, or 0 for no intervals, not {draws}.")
+    if not 0 <= seed < 2**32:
+        raise InputError(f"--bootstrap-seed takes 0 to {2**32 - 1}, not {seed}.")
 
 
 class Scoring:
@@ -36,12 +47,9 @@ class Scoring:
         results: PathLike | None,
         workers: int = 1,
     ) -> None:
-        if draws == 1 or not 0 <= draws <= MOST_DRAWS:
-            raise InputError(f"--bootstrap takes 2 to {MOST_DRAWS:,} draws, or 0 for no intervals, not {draws}.")
-        if not 0 <= seed < 2**32:
-            raise InputError(f"--bootstrap-seed takes 0 to {2**32 - 1}, not {seed}.")
+        check_draws(draws, seed)
         benchmark = plan.benchmark
-        self._plan = plan
+        self.plan = plan
         self._workers = workers
         self._meta = {str(key): str(value) for key, value in (meta or {}).items()}
         self._bootstrap = Bootstrap(draws, seed if draws else 0, benchmark.card.resample_by or benchmark.kinds[0].item)
@@ -50,10 +58,10 @@ class Scoring:
         with collect_notes() as self._notes:
             self._scopes = build_scopes(benchmark, self._bootstrap, each_text(by))
 
-    def result(self, model: str, kind: AnyKind, predictions: Any, origin: Origin, notes: Sequence[str]) -> Result:
-        plan, benchmark = self._plan, self._plan.benchmark
+    def result(self, model: str, given: Mapping[AnyKind, Any], origin: Origin, notes: Sequence[str]) -> Result:
+        plan, benchmark = self.plan, self.plan.benchmark
         with collect_notes() as own_notes:
-            tallied = build_tallies(plan, kind, predictions, self._workers)
+            tallied = build_tallies(plan, given, self._workers)
             measures = tuple(measure for scope in self._scopes for measure in measure_scope(tallied, scope))
         steps = tuple(step.definition for step in plan.steps)
         return Result(
@@ -68,6 +76,16 @@ class Scoring:
             versions=self._versions,
             measures=measures,
         )
+
+    def perturbed(self, kind: AnyKind, predictions: Any, perturbation: Definition, level: float) -> list[Measure]:
+        """The metrics of these predictions, on the whole dataset, as measures of one level of a perturbation."""
+        part = Slice(perturbation.name, format_value(float(level)), (), digest(str(perturbation))[:16], perturbation)
+        fed = [metric for metric in self.plan.metrics if self.plan.route(metric, kind)]
+        if not fed:
+            raise InputError("--perturb needs a metric of the predictions. Add one with -m.")
+        with collect_notes():
+            tallied = build_tallies(dataclasses.replace(self.plan, metrics=fed), {kind: predictions}, self._workers)
+            return measure_scope(tallied, dataclasses.replace(self._scopes[0], slice=part))
 
     def finish(self, results: Sequence[Result], replace: bool, remarks: Iterable[str] = ()) -> Leaderboard:
         stored = self._store.save(results, replace=replace) if self._store else []

@@ -1,4 +1,4 @@
-"""The one error that means "bad input", and helpers that word its message."""
+"""The errors that users see, and helpers that word their messages."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -7,6 +7,10 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """Something the user gave cannot be used. The message names the item, the cause and the remedy."""
+
+
+class RunError(RuntimeError):
+    """A model, a worker or the cache failed. The message lists the videos and causes."""
 
 
 @contextmanager

@@ -1,25 +1,15 @@
-"""Finding videos, which are files or folders of frames, and measuring them."""
+"""Finding videos, which are files or folders of frames."""
 
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from vadboard._base.errors import InputError
 from vadboard._base.names import natural_order
 
 VIDEO_EXTENSIONS = (".mp4", ".avi", ".mkv", ".mov", ".m4v", ".mpg", ".mpeg", ".webm", ".wmv", ".flv")
 IMAGE_EXTENSIONS = (".jpg", ".jpeg", ".png", ".tif", ".tiff")
-
-
-class VideoFacts(NamedTuple):
-    frames: int
-    fps: float | None
-    width: int
-    height: int
 
 
 def without_video_extension(name: str) -> str:
@@ -63,52 +53,3 @@ def frame_files(folder: Path) -> list[Path]:
     if twice := [stem for stem, count in stems.items() if count > 1]:
         raise InputError(f"{folder} holds frame {twice[0]} in two formats. Keep one file for each frame.")
     return [folder / name for name in sorted(names, key=natural_order)]
-
-
-def read_image(path: Path) -> Any:
-    """An image as 8-bit BGR."""
-    import cv2
-    import numpy as np
-
-    try:
-        # imread cannot open non-ASCII paths on Windows, and fills in what a truncated JPEG lacks.
-        data = np.fromfile(path, np.uint8)
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
-    image = cv2.imdecode(data, cv2.IMREAD_COLOR) if len(data) else None
-    if image is None:
-        raise InputError(f"{path} cannot be decoded. Replace it with a whole copy.")
-    return image
-
-
-@contextmanager
-def capturing(path: Path) -> Iterator[Any]:
-    """An open OpenCV capture of a video file."""
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # faults are reported once, by us
-    os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
-    import cv2
-
-    # An absolute path cannot be mistaken for an address such as rtsp:name.
-    capture = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
-    try:
-        if not capture.isOpened():
-            raise InputError(f"{path} cannot be decoded. Replace it with a whole copy.")
-        yield capture
-    finally:
-        capture.release()
-
-
-def measure_video(path: Path) -> VideoFacts:
-    """Frames are counted by decoding, since the count in a header is often wrong."""
-    if path.is_dir():
-        files = frame_files(path)
-        height, width = read_image(files[0]).shape[:2]
-        return VideoFacts(len(files), None, width, height)
-    with capturing(path) as capture:
-        import cv2
-
-        decoded, first = capture.read()
-        if not decoded:
-            raise InputError(f"{path} holds no frame that can be decoded. Replace it with a whole copy.")
-        frames = 1 + sum(1 for _ in iter(capture.grab, False))
-        return VideoFacts(frames, capture.get(cv2.CAP_PROP_FPS) or None, first.shape[1], first.shape[0])

@@ -6,11 +6,13 @@ from typing import Annotated, Any
 
 import typer
 
-from vadboard._base.errors import InputError
+from vadboard._base.errors import InputError, RunError
+from vadboard._cli import cache
 from vadboard._cli.board import board
 from vadboard._cli.demo import demo
 from vadboard._cli.listing import list_names
 from vadboard._cli.output import say
+from vadboard._cli.run import run
 from vadboard._cli.score import score
 
 app = typer.Typer(
@@ -22,8 +24,10 @@ app = typer.Typer(
 )
 app.command()(demo)
 app.command()(score)
+app.command()(run)
 app.command()(board)
 app.command("list")(list_names)
+app.add_typer(cache.app, name="cache")
 
 
 def _print_version(wanted: bool) -> None:
@@ -52,6 +56,6 @@ def main() -> None:
         warnings.showwarning = _show_warning
         try:
             app(prog_name="vadboard")
-        except (InputError, OSError) as error:
+        except (InputError, RunError, OSError) as error:
             say(f"error: {error}")
             sys.exit(2 if isinstance(error, InputError) else 1)

@@ -9,7 +9,7 @@ def list_names(
     only: Annotated[str | None, typer.Argument(metavar="SORT", help="Such as datasets or metrics.")] = None,
     plugins: shared.Plugins = None,
 ) -> None:
-    """List the datasets, readers, steps and metrics, with their parameters."""
+    """List the datasets, readers, steps, metrics and models, with their parameters."""
     from vadboard._api.catalogue import catalogue
 
     sections = []

@@ -36,6 +36,8 @@ Seed = Annotated[int, option("--bootstrap-seed", "N", "Only results with one see
 Results = Annotated[Path, option("--results", "DIR", "The folder of stored results.")]
 Replace = Annotated[bool, option("--replace", None, "Overwrite other predictions stored under the same name.")]
 Plugins = Annotated[list[Path] | None, option("--plugin", "FILE.py", "Load a plugin from a file. Repeatable.")]
+Cache = Annotated[Path | None, option("--cache", "DIR", "Default: $VADBOARD_CACHE, or the user's cache folder.")]
+Workers = Annotated[int, option("--workers", "N", "Processes to work in.")]
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print the results.")]
 
 

@@ -14,6 +14,7 @@ def say(message: str) -> None:
 
 def show(board: "Leaderboard", format: str) -> None:
     encoding = sys.stdout.encoding or "utf-8"
-    print(board.render(format).encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    if text := board.render(format):
+        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
     for text in board.notes:
         say(f"note: {text}")

@@ -1,15 +1,18 @@
 """Where an adapter finds its files."""
 
-from collections.abc import Callable, Iterable
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
+from vadboard._base.decoding import VideoFacts, frame_rate, measure_video
 from vadboard._base.errors import InputError, counted, listed
 from vadboard._base.limits import check_values
+from vadboard._base.notes import note
 from vadboard._base.rows import read_rows
-from vadboard._base.video_files import VideoFacts, measure_video, video_id, videos_under
+from vadboard._base.video_files import VIDEO_EXTENSIONS, video_id, videos_under
 
 _SEARCH_DEPTH = 3
 
@@ -20,7 +23,12 @@ class Source:
     """What `--data` names: a folder or an annotation file."""
     videos: Path | None = None
     """What `--videos` names."""
-    measure: Callable[[Path], VideoFacts] = measure_video
+    train: Path | None = None
+    """What `--train` names."""
+    training_folders: tuple[str, ...] = ()
+    """The card's patterns for the folders that hold normal training videos."""
+    measure: Callable[["Source", Sequence[str]], Mapping[str, VideoFacts]] | None = None
+    """Stands in for decoding, where a run is about to decode the videos anyway."""
 
     @property
     def folder(self) -> Path:
@@ -71,50 +79,91 @@ class Source:
         videos = list(videos)
         known = self.listed_lengths() if videos else {}
         lengths = {video: known.get(video_id(video), 0) for video in videos}
-        if missing := [video for video in videos if not lengths[video] and not self.find_video(video)]:
+        unknown = [video for video in videos if not lengths[video]]
+        missing = [video for video in unknown if not self._matches(video)]
+        if missing and (self.measure is None or len(missing) == len(unknown)):
             raise InputError(
                 f"the length of {counted(len(missing), 'video')} is not known: {listed(missing)}. Put a "
                 f"frame_counts.txt (`name count` on each line) in {self.folder}, or give --videos DIR."
             )
-        lengths = {video: length or self.facts(video).frames for video, length in lengths.items()}
+        if unknown:
+            facts = self.measure(self, unknown) if self.measure else {v: self._decoded(v) for v in unknown}
+            lengths.update({video: facts[video].frames for video in unknown})
+            if short := [f"{v} ({f.frames:,} of {f.claimed_frames:,})" for v, f in facts.items() if _is_short(f)]:
+                note(f"Lengths are as decoded, though headers claim more frames; is a file cut? {listed(short)}.")
         check_values(sum(lengths.values()), "frames")
         return lengths
 
     def video_names(self) -> list[str]:
-        """The path, without extension, of every video file and frame folder under the videos' folder."""
-        return list(self._videos)
+        """The path, without extension, of every video file and frame folder that is not for training."""
+        return list(self._test_videos)
 
     def find_video(self, video: str) -> Path | None:
         """The file or frame folder whose path ends in this id."""
-        matches = self._videos_by_ending.get(video.casefold(), [])
-        # Some datasets ship each video both as a file and as frames.
-        matches = [path for path in matches if path.is_file()] or matches
+        matches = self._matches(video)
         if len(matches) > 1:
             raise InputError(f"{listed(matches)} could each be {video}. Point --videos at the test videos only.")
         return matches[0] if matches else None
 
-    def facts(self, video: str) -> VideoFacts:
-        """A video's length, frame rate and size. This decodes it."""
+    def video_path(self, video: str) -> Path:
         path = self.find_video(video)
         if path is None:
-            raise InputError(f"no video {video} is under {self.videos or self.folder}. Give --videos DIR.")
-        if path not in self._facts:
-            self._facts[path] = self.measure(path)
-        return self._facts[path]
+            raise InputError(
+                f"no such video or frame folder is under {(self.videos or self.folder).absolute()}. Check --videos."
+            )
+        return path
+
+    def frame_rate(self, video: str) -> float | None:
+        path = self.find_video(video)
+        return frame_rate(path) if path else None
+
+    def training_videos(self) -> list[Path]:
+        if self.train:
+            return [_files_first(paths)[0] for _, paths in sorted(videos_under(self.train).items())]
+        for videos in (self._all_videos, videos_under(self.folder) if self.videos else {}):
+            if found := [paths for name, paths in sorted(videos.items()) if self._is_for_training(name)]:
+                return _files_first([path for paths in found for path in paths])
+        return []
+
+    def _decoded(self, video: str) -> VideoFacts:
+        return measure_video(self.video_path(video))
+
+    def _matches(self, video: str) -> list[Path]:
+        matches = _files_first(self._videos_by_ending.get(_folded(video), []))
+        if len(matches) > 1 and self.train:
+            return [path for path in matches if not path.resolve().is_relative_to(self.train.resolve())] or matches
+        return matches
+
+    def _is_for_training(self, name: str) -> bool:
+        folders = name.lower().split("/")[:-1]
+        return any(fnmatchcase(folder, pattern.lower()) for folder in folders for pattern in self.training_folders)
 
     @cached_property
-    def _facts(self) -> dict[Path, VideoFacts]:
-        return {}
-
-    @cached_property
-    def _videos(self) -> dict[str, list[Path]]:
+    def _all_videos(self) -> dict[str, list[Path]]:
         return videos_under(self.videos or self.folder)
+
+    @cached_property
+    def _test_videos(self) -> dict[str, list[Path]]:
+        return {name: paths for name, paths in self._all_videos.items() if not self._is_for_training(name)}
 
     @cached_property
     def _videos_by_ending(self) -> dict[str, list[Path]]:
         index: dict[str, list[Path]] = {}
-        for name, paths in self._videos.items():
-            parts = name.casefold().split("/")
+        for name, paths in self._test_videos.items():
+            parts = _folded(name).split("/")
             for first in range(len(parts)):
                 index.setdefault("/".join(parts[first:]), []).extend(paths)
         return index
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _files_first(paths: list[Path]) -> list[Path]:
+    """Some datasets ship each video both as a file and as frames."""
+    return [path for path in paths if path.suffix.lower() in VIDEO_EXTENSIONS and path.is_file()] or paths
+
+
+def _is_short(facts: VideoFacts) -> bool:
+    return facts.claimed_frames > 1.02 * facts.frames + 2

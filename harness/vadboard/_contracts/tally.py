@@ -96,5 +96,6 @@ class Recount(Tally):
     def _once(self, items: Ints) -> float:
         if not len(items):
             return np.nan
-        truth, predictions = self._kind.select(self._truth, self._predictions, items)
+        truth = self._kind.select_truth(self._truth, items)
+        predictions = self._kind.select_predictions(self._truth, self._predictions, items)
         return self._function(truth.values if self._kind.serves(BINARY) else truth, predictions)

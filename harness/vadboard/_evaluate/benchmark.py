@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from vadboard._base.errors import InputError, suggest
 from vadboard._base.notes import collect_notes, note
 from vadboard._contracts.source import Source
@@ -12,14 +14,17 @@ from vadboard._registry.cards import DatasetChoice
 from vadboard._results.result import Standing
 
 
-def locate(choice: DatasetChoice, data: str | Path | None, videos: str | Path | None = None) -> Source:
+def locate(
+    choice: DatasetChoice, data: str | Path | None, videos: str | Path | None, train: str | Path | None
+) -> Source:
     if data is None and choice.card.data is not None and choice.folder is not None:
         data = choice.folder / choice.card.data
     if data is None:
         where = f" They are at {choice.card.homepage}." if choice.card.homepage else ""
         raise InputError(f"{choice.name} needs its labels: give --data with their folder or file.{where}")
-    source = Source(Path(data).expanduser(), None if videos is None else Path(videos).expanduser())
-    for option, path in (("--data", source.data), ("--videos", source.videos)):
+    video_folder, train_folder = (None if path is None else Path(path).expanduser() for path in (videos, train))
+    source = Source(Path(data).expanduser(), video_folder, train_folder, choice.card.train)
+    for option, path in (("--data", source.data), ("--videos", source.videos), ("--train", source.train)):
         if path is not None and not path.exists():
             raise InputError(f"{option} {path} does not exist. Check the path.")
     return source
@@ -37,6 +42,11 @@ class Benchmark:
         self._truth: dict[AnyKind, tuple[Any, list[str]]] = {}
         self._digests: dict[AnyKind, str] = {}
         self._differing: set[AnyKind] = set()
+        self._limit: int | None = None
+
+    def keep_first(self, count: int) -> None:
+        """Cut the dataset down to its first items, for a trial."""
+        self._limit, self._truth, self._digests = count, {}, {}
 
     @property
     def ids(self) -> tuple[str, ...]:
@@ -44,10 +54,14 @@ class Benchmark:
 
     def truth(self, kind: AnyKind) -> Any:
         """Loaded once. Its notes are raised at every call, so that each model's result carries them."""
+        if kind not in self.kinds:
+            return kind.without_labels(self.kinds[0], self.truth(self.kinds[0]))
         if kind not in self._truth:
             with collect_notes() as notes:
                 given = self._dataset.truth[kind]
                 truth = given() if callable(given) else given
+                if self._limit is not None:
+                    truth = kind.select_truth(truth, np.arange(min(self._limit, len(truth.ids))))
                 if kind is not self.kinds[0] and tuple(truth.ids) != self.ids:
                     raise InputError(f"the {kind} and the {self.kinds[0]} of {self.name} have different items.")
                 self._truth[kind] = truth, notes
@@ -58,6 +72,8 @@ class Benchmark:
         return truth
 
     def digest(self, kind: AnyKind) -> str:
+        if kind not in self.kinds:
+            return self.digest(self.kinds[0])
         if kind not in self._digests:
             self._digests[kind] = kind.digest_truth(self.truth(kind))
         return self._digests[kind]

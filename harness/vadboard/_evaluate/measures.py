@@ -51,7 +51,8 @@ def _measure(one: Tallied, name: str, scope: Scope, value: float | None, resampl
     with collect_notes() as notes:
         note_on_value(subject, output, value, whole=scope.slice is None)
         if output.no_interval and scope.bootstrap.draws:
-            note(f"{key} has no interval: {output.no_interval}.")
+            is_general = all(other.no_interval == output.no_interval for other in one.outputs.values())
+            note(f"{one.metric.key() if is_general else key} has no interval: {output.no_interval}.")
         elif value is not None and resampled is not None:
             bounds = _interval(subject, Estimate(value, resampled.draws, resampled.leave_one_out), output, scope)
             resamples = _stored_resamples(resampled, scope)
@@ -89,7 +90,7 @@ def _interval(subject: str, estimate: Estimate, output: Output, scope: Scope) ->
     if scope.units.count < FEW_UNITS:
         note(
             f"Intervals are approximate in slices of fewer than {FEW_UNITS} {unit}s."
-            if scope.slice
+            if scope.slice and not scope.slice.perturbation
             else f"With only {counted(scope.units.count, unit)}, intervals are approximate."
         )
     return bounds

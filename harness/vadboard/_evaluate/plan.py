@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from vadboard._base.array_files import PICKLE_EXTENSIONS, PICKLE_REFUSAL
 from vadboard._base.errors import InputError, listed
@@ -25,6 +25,12 @@ def each_spec(specs: Specs) -> list[SpecLike]:
     return [specs] if isinstance(specs, str | Path | Mapping) else list(specs)
 
 
+class Route(NamedTuple):
+    metric: Configured[Metric]
+    source: AnyKind
+    target: AnyKind
+
+
 @dataclass(frozen=True)
 class Plan:
     benchmark: Benchmark
@@ -35,28 +41,33 @@ class Plan:
 
     def route(self, metric: Configured[Metric], given: AnyKind) -> AnyKind | None:
         """The kind in which predictions of the `given` kind reach a metric, if they can."""
-        reachable = (kind for kind in (given, *given.derives) if kind in self.benchmark.kinds)
+        reachable = (kind for kind in (given, *given.derives) if kind in self.benchmark.kinds or not kind.needs_labels)
         return next((kind for kind in reachable if any(map(kind.serves, metric.component.kinds))), None)
 
-    def routes(self, given: AnyKind) -> list[tuple[Configured[Metric], AnyKind]]:
-        """Every metric asked for, or those of the card that these predictions can feed."""
-        found = [(metric, self.route(metric, given)) for metric in self.metrics]
-        fed = [(metric, kind) for metric, kind in found if kind is not None]
-        if len(fed) < len(found) and not (fed and self.metrics_are_defaults):
-            unfed = next(metric for metric, kind in found if kind is None)
+    def routes(self, given: Sequence[AnyKind]) -> list[Route]:
+        """For every metric asked for, or for those of the card that these predictions can feed."""
+        routes, unfed = [], []
+        for metric in self.metrics:
+            ways = [Route(metric, source, target) for source in given if (target := self.route(metric, source))]
+            routes += ways[:1]
+            unfed += [metric] * (not ways)
+        if unfed and not (routes and self.metrics_are_defaults):
+            needs = unfed[0].component.kinds
+            if not any(kind.needs_labels for kind in needs):
+                raise InputError(f"{unfed[0].key()} is measured while a model runs. Use `vadboard run` for it.")
             raise InputError(
-                f"{unfed.key()} scores {listed(unfed.component.kinds)}, but these predictions are {given} "
+                f"{unfed[0].key()} scores {listed(needs)}, but these predictions are {given[0]} "
                 f"and {self.benchmark.name} has labels for {listed(self.benchmark.kinds)}. "
-                "Choose another -m or --reader."
+                "Choose another metric, or other predictions."
             )
-        return fed
+        return routes
 
     def likely_kinds(self) -> list[list[AnyKind]]:
         """What predictions could be, in tiers: first the kinds that the metrics read directly."""
         deciding = self.metrics[:1] if self.metrics_are_defaults else self.metrics
         able = [kind for kind in self.benchmark.kinds if all(self.route(metric, kind) for metric in deciding)]
         if not able:
-            self.routes(self.benchmark.kinds[0])  # raises, naming the metric
+            self.routes(self.benchmark.kinds[:1])  # raises, naming the metric
         direct = [kind for kind in able if any(self.route(metric, kind) is kind for metric in deciding)]
         return [tier for tier in (direct, [kind for kind in able if kind not in direct]) if tier]
 

@@ -59,25 +59,33 @@ class Tallied:
         return arrays
 
 
-def build_tallies(plan: Plan, kind: AnyKind, predictions: Any, workers: int = 1) -> list[Tallied]:
-    routes = plan.routes(kind)
-    reached = {kind, *(target for _, target in routes)}
+def build_tallies(plan: Plan, given: Mapping[AnyKind, Any], workers: int = 1) -> list[Tallied]:
+    """`given` holds aligned predictions by kind, the model's own first."""
+    routes = plan.routes(list(given))
+    reached = {*given, *(route.target for route in routes)}
     for step in (*plan.post, *plan.steps):
-        if not any(target.serves(step.component.kind) for target in reached):
-            raise InputError(f"the step {step.key()} works on {step.component.kind}, not on {kind}. Leave it out.")
-    stages = {kind: _through_steps(plan, Stage(kind, plan.benchmark.truth(kind), predictions))}
-    contexts = {target: Context(workers) for target in reached}
+        if not any(kind.serves(step.component.kind) for kind in reached):
+            raise InputError(
+                f"the step {step.key()} works on {step.component.kind}, which no metric here scores. Leave it out."
+            )
+    stages = {kind: _through_steps(plan, Stage(kind, plan.benchmark.truth(kind), own)) for kind, own in given.items()}
+    contexts = {kind: Context(workers) for kind in reached}
     tallied = []
-    for metric, target in routes:
+    for metric, source, target in routes:
         if target not in stages:
-            stages[target] = _through_steps(plan, _derived(plan, stages[kind], target))
+            stages[target] = _through_steps(plan, _derived(plan, stages[source], target))
         stage = stages[target]
         with collect_notes() as notes, blame(metric.key()):
             tally = metric.component.tally(stage.truth, stage.predictions, contexts[target])
-            if skipped := [step.key() for step in plan.steps if step not in stage.steps]:
+            skipped = [step.key() for step in (*plan.post, *plan.steps) if not _reaches(step, source, target)]
+            if skipped and target.needs_labels:
                 note(f"{metric.key()} scores {target}, which {', '.join(skipped)} does not change.")
         tallied.append(Tallied(metric, tally, stage, notes))
     return tallied
+
+
+def _reaches(step: Configured[Step], *kinds: AnyKind) -> bool:
+    return any(kind.serves(step.component.kind) for kind in kinds)
 
 
 def _derived(plan: Plan, stage: Stage, target: AnyKind) -> Stage:

@@ -93,10 +93,12 @@ class Binary(Kind[Labels, Floats]):
                 f"{counted(int((~finite).sum()), self.row)} in all). Scores must be finite: mend what wrote them."
             )
 
-    def select(self, truth: Labels, predictions: Floats, items: Ints) -> tuple[Labels, Floats]:
-        rows = truth.rows_of(items)
+    def select_truth(self, truth: Labels, items: Ints) -> Labels:
         starts = np.concatenate([[0], np.cumsum(truth.lengths[items])])
-        return Labels(tuple(truth.ids[item] for item in items), truth.values[rows], starts), predictions[rows]
+        return Labels(tuple(truth.ids[item] for item in items), truth.values[truth.rows_of(items)], starts)
+
+    def select_predictions(self, truth: Labels, predictions: Floats, items: Ints) -> Floats:
+        return predictions[truth.rows_of(items)]
 
     def digest_truth(self, truth: Labels) -> str:
         return digest("\0".join(truth.ids), truth.starts, np.packbits(truth.values))

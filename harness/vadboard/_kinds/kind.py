@@ -57,14 +57,20 @@ class Kind(ABC, Generic[TruthT, PredictionsT]):
     """What one item is called in messages."""
     derives: ClassVar[tuple["Kind[Any, Any]", ...]] = ()
     """Other kinds that `derive` can turn these predictions into."""
+    needs_labels: ClassVar[bool] = True
+    """If not, its metrics work on any dataset."""
 
     @abstractmethod
     def align(self, raw: Any, truth: TruthT, alignment: Alignment) -> PredictionsT:
         """Check what a reader or a caller gave and put it in the truth's order."""
 
     @abstractmethod
-    def select(self, truth: TruthT, predictions: PredictionsT, items: Ints) -> tuple[TruthT, PredictionsT]:
+    def select_truth(self, truth: TruthT, items: Ints) -> TruthT:
         """These items only, in this order. An item may be repeated."""
+
+    @abstractmethod
+    def select_predictions(self, truth: TruthT, predictions: PredictionsT, items: Ints) -> PredictionsT:
+        """The same of the predictions. `truth` is the whole."""
 
     @abstractmethod
     def digest_truth(self, truth: TruthT) -> str: ...
@@ -86,6 +92,10 @@ class Kind(ABC, Generic[TruthT, PredictionsT]):
     def derive(self, target: "Kind[Any, Any]", truth: TruthT, predictions: PredictionsT) -> Any:
         """The predictions in a form that `target`, one of `derives`, can align."""
         raise NotImplementedError
+
+    def without_labels(self, main: "Kind[Any, Any]", truth: Any) -> TruthT:
+        """Truth to align against where a dataset has none of this kind, made from that of its `main` kind."""
+        raise InputError(f"the dataset has no labels for {self.name}.")
 
     def serves(self, needed: "Kind[Any, Any]") -> bool:
         return isinstance(self, type(needed))

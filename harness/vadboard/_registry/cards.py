@@ -25,6 +25,8 @@ class Card(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="keba
     resample_by: str | None = None
     data: str | None = None
     """Where the labels are, from the card's folder, if `--data` does not say."""
+    train: tuple[str, ...] = ()
+    """Patterns for the names of the folders that hold normal training videos."""
     expect: dict[str, dict[str, int | str]] = {}
     """For each kind of truth, its counts and perhaps its `digest`."""
     citation: str = ""

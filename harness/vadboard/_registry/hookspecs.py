@@ -3,14 +3,16 @@
 Each returns `{name: class}`, or `{name: "module:Class"}` so that the module is imported only when needed.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 import pluggy
 
 from vadboard._contracts.dataset import Adapter
 from vadboard._contracts.demo import Demo
 from vadboard._contracts.metric import Metric
+from vadboard._contracts.perturbation import Perturbation
 from vadboard._contracts.reader import Reader
 from vadboard._contracts.step import Step
 
@@ -36,6 +38,16 @@ def vadboard_steps() -> Mapping[str, type[Step] | str] | None:
 @hookspec
 def vadboard_metrics() -> Mapping[str, type[Metric] | str] | None:
     """Metrics."""
+
+
+@hookspec
+def vadboard_models() -> Mapping[str, Callable[..., Any] | str] | None:
+    """Functions of a frame, and classes with `predict(frames)` or `__call__(frame)`."""
+
+
+@hookspec
+def vadboard_perturbations() -> Mapping[str, type[Perturbation] | str] | None:
+    """Ways to degrade a video, for `--perturb`."""
 
 
 @hookspec

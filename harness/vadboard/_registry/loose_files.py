@@ -1,5 +1,7 @@
 """Importing a user's Python file that is not part of any package."""
 
+import importlib
+import os
 import sys
 import traceback
 from pathlib import Path
@@ -10,6 +12,27 @@ from vadboard._base.errors import InputError
 from vadboard._base.files import read_text
 
 _SOURCE_DIGEST = "__vadboard_source__"
+_folders: set[str] = set()
+
+
+def split_head(head: str) -> tuple[Path | None, str]:
+    """The file and identifier of `PATH.py:identifier`; no file for a plain name."""
+    file, _, identifier = head.rpartition(":")
+    return Path(file) if file else None, identifier
+
+
+def _put_first(folder: Path) -> None:
+    """Two models may each have a `utils.py` beside them, and each must get its own."""
+    sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
+    others = _folders - {str(folder)}
+    _folders.add(str(folder))
+    for name, module in list(sys.modules.items()) if others else ():
+        top = name.partition(".")[0]
+        file = getattr(module, "__dict__", {}).get("__file__")
+        is_anothers = isinstance(file, str) and any(file.startswith(os.path.join(other, top)) for other in others)
+        if is_anothers and ((folder / f"{top}.py").exists() or (folder / top).is_dir()):
+            del sys.modules[name]
+    importlib.invalidate_caches()
 
 
 def import_file(path: Path) -> ModuleType:
@@ -21,8 +44,7 @@ def import_file(path: Path) -> ModuleType:
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(path)
         setattr(module, _SOURCE_DIGEST, digest(source))
-        if str(path.parent) not in sys.path:
-            sys.path.append(str(path.parent))
+        _put_first(path.parent)
         try:
             # Not importlib's loader: its bytecode cache misses an edit made within the same second.
             exec(compile(source, path, "exec"), vars(module))

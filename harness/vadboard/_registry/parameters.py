@@ -1,6 +1,7 @@
 """A component's parameters: checking what a spec gives, and the canonical form that signatures hold."""
 
 import math
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,7 +77,9 @@ def parameters_of(cls: type[Component]) -> list[Parameter]:
     return parameters
 
 
-def configure(cls: type[C], name: str, given: Mapping[str, Any], source: str = "") -> Configured[C]:
+def configure(
+    cls: type[C], name: str, given: Mapping[str, Any], source: str = "", *, text_may_be_path: bool = False
+) -> Configured[C]:
     parameters = {parameter.name: parameter for parameter in parameters_of(cls)}
     for key in given:
         if key not in parameters:
@@ -97,7 +100,7 @@ def configure(cls: type[C], name: str, given: Mapping[str, Any], source: str = "
         is_default = value == parameter.default
         is_unset = is_default and (value is None or parameter.marks.get("added-later"))
         if not (parameter.marks.get("operational") or is_unset):
-            canonical[key] = _canonical(value, f"{name}: {key}")
+            canonical[key] = _canonical(value, f"{name}: {key}", text_may_be_path)
             if not is_default:
                 changed[key] = canonical[key]
     return Configured(component, Definition(name, canonical, cls.version, source), changed)
@@ -134,11 +137,12 @@ def _explain(name: str, error: str, given: Mapping[str, Any], parameters: Mappin
     return f"{name}: {key}={format_value(given[key])} is not valid. {remedy}"
 
 
-def _canonical(value: Any, where: str) -> Any:
-    if isinstance(value, Path):
-        return f"sha256-{content_digest(value)[:16]}"
+def _canonical(value: Any, where: str, text_may_be_path: bool) -> Any:
+    names_file = text_may_be_path and isinstance(value, str) and value.strip("./") and os.path.exists(value)
+    if isinstance(value, Path) or names_file:
+        return f"sha256-{content_digest(Path(value))[:16]}"
     if isinstance(value, list | tuple):
-        return [_canonical(part, where) for part in value]
+        return [_canonical(part, where, text_may_be_path) for part in value]
     if isinstance(value, float) and not math.isfinite(value):
         raise InputError(f"{where}={value} is not valid. Give a finite number.")
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:

@@ -11,13 +11,15 @@ from typing import Any, Generic
 import pluggy
 
 from vadboard._base.errors import InputError, suggest
+from vadboard._contracts.component import Component
 from vadboard._contracts.dataset import Adapter
 from vadboard._contracts.demo import Demo
 from vadboard._contracts.metric import Metric
+from vadboard._contracts.perturbation import Perturbation
 from vadboard._contracts.reader import Reader
 from vadboard._contracts.step import Step
 from vadboard._registry import hookspecs
-from vadboard._registry.loose_files import import_file, source_digest
+from vadboard._registry.loose_files import import_file, source_digest, split_head
 from vadboard._registry.parameters import C, Configured, configure
 from vadboard._registry.spec import NAME, SpecLike, parse_spec
 
@@ -42,8 +44,10 @@ DATASETS = Sort("dataset", Adapter)
 READERS = Sort("reader", Reader)
 STEPS = Sort("step", Step)
 METRICS = Sort("metric", Metric)
+MODELS = Sort("model", Component)  # in name only: a model subclasses nothing
+PERTURBATIONS = Sort("perturbation", Perturbation)
 DEMOS = Sort("demo", Demo)
-SORTS: tuple[Sort[Any], ...] = (DATASETS, READERS, STEPS, METRICS, DEMOS)
+SORTS: tuple[Sort[Any], ...] = (DATASETS, READERS, STEPS, METRICS, MODELS, PERTURBATIONS, DEMOS)
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,7 @@ class Registry:
     """The installed plugins, and those in `plugin_files`."""
 
     def __init__(self, plugin_files: Iterable[str | Path] = ()) -> None:
+        self._plugin_files = tuple(plugin_files)
         self._manager = pluggy.PluginManager("vadboard")
         self._manager.add_hookspecs(hookspecs)
         self._offers: dict[str, dict[str, list[Offer]]] = {}
@@ -68,11 +73,14 @@ class Registry:
                 self._register(entry.load(), entry.name)
             except (Exception, SystemExit) as error:
                 warn(f"the plugin {entry.name} was left out: {type(error).__name__}: {error}")
-        for file in plugin_files:
+        for file in self._plugin_files:
             try:
                 self._register(import_file(Path(file)), str(file))
             except pluggy.PluginValidationError as error:
                 raise InputError(f"{file}: {error}") from error
+
+    def reloaded(self) -> "Registry":
+        return Registry(self._plugin_files)
 
     def _register(self, plugin: object, owner: str) -> None:
         if self._manager.is_registered(plugin):
@@ -108,9 +116,9 @@ class Registry:
         """What a spec's head stands for, imported."""
         if head.lower().endswith(".toml"):
             return Path(head).expanduser()
-        if not NAME.fullmatch(head):
-            file, _, identifier = head.rpartition(":")
-            defined = {name: value for name, value in vars(import_file(Path(file))).items() if name[0] != "_"}
+        file, identifier = split_head(head)
+        if file:
+            defined = {name: value for name, value in vars(import_file(file)).items() if name[0] != "_"}
             if identifier not in defined:
                 raise InputError(f"{file} defines no {identifier}. {suggest(identifier, defined)}")
             return defined[identifier]

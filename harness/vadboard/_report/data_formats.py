@@ -62,6 +62,10 @@ def _result(result: Result) -> dict[str, Any]:
             {"by": by, "value": value, "items": next(iter(own.values())).items, "metrics": _metrics(own)}
             for (by, value), own in result.slices.items()
         ],
+        "robustness": [
+            {"perturbation": name, "level": level, "metrics": _metrics(own)}
+            for (name, level), own in result.robustness.items()
+        ],
         "protocol": str(result.protocol),
         "card": result.card,
         "predictions": result.predictions,

@@ -72,14 +72,20 @@ def _grid(tables: Sequence[Table]) -> Grid:
     def line(table: Table, row: Row) -> Line:
         labels = [row.label + (f" [{posts.index(row.post) + 1}]" if row.post else "")]
         if table.slice:
+            count = "" if table.slice.perturbation else f" ({table.items:,})"
             which = f"#{table.slice.items[:6]}" if repeated[table.slice.value] > 1 else ""
-            labels.insert(0, f"{table.slice.value}{which} ({table.items:,})" if row is table.rows[0] else "")
+            labels.insert(0, f"{table.slice.value}{which}{count}" if row is table.rows[0] else "")
         figures = [_figure(cell, column.unit) for cell, column in zip(row.cells, table.columns, strict=True)]
         return Line(labels + [row.meta.get(key, "") for key in meta_keys], figures)
 
+    scope, heading = "", []
+    if first.slice and first.slice.perturbation:
+        scope, heading = f", under {first.slice.by}", ["level"]
+    elif first.slice:
+        scope, heading = f", by {first.slice.by}", [f"{first.slice.attribute} (n)"]
     return Grid(
-        title=f"{first.protocol}{f', by {first.slice.by}' if first.slice else ''}{_STANDING[first.card]}",
-        label_headings=[*([f"{first.slice.attribute} (n)"] if first.slice else []), "model", *meta_keys],
+        title=f"{first.protocol}{scope}{_STANDING[first.card]}",
+        label_headings=[*heading, "model", *meta_keys],
         columns=first.columns,
         sections=[[line(table, row) for row in table.rows] for table in tables],
         footnotes=_footnotes(tables, posts),
@@ -89,11 +95,11 @@ def _grid(tables: Sequence[Table]) -> Grid:
 def _footnotes(tables: Sequence[Table], posts: Sequence[str]) -> list[str]:
     first = tables[0]
     metrics = (
-        column.signature.metric_text
+        column.signature.family_text
         + (f" (labels #{column.signature.protocol.labels[:6]})" if _has_own_labels(column, first) else "")
         for column in first.columns
     )
-    sentences = [f"Metrics: {', '.join(metrics)}."]
+    sentences = [f"Metrics: {', '.join(dict.fromkeys(metrics))}."]
     if any(column.unit == "fraction" for column in first.columns):
         sentences.append("Rates in percent.")
     if drawn := list(dict.fromkeys(str(one) for table in tables for one in table.bootstraps if one.draws)):

@@ -60,7 +60,7 @@ def build_tables(results: Sequence[Result]) -> list[Table]:
         for group in groups:
             apart = group[0].protocol.differences(groups[0][0].protocol)
             slices = {measure.signature.slice for result in group for measure in result.measures}
-            for part in sorted(slices, key=lambda part: (part.by, part.value, part.items) if part else ()):
+            for part in sorted(slices, key=lambda part: part.order if part else ()):
                 tables.append(_table(group, part, apart))
     return tables
 

@@ -66,3 +66,8 @@ def _padded(cells: Sequence[str], *, left: bool) -> list[str]:
 
 def _side_by_side(columns: Sequence[Sequence[str]], gap: str) -> list[str]:
     return [gap.join(cells) for cells in zip(*columns, strict=True)]
+
+
+def aligned_rows(rows: Sequence[Sequence[str]]) -> str:
+    columns = [_padded(column, left=True) for column in zip(*rows, strict=True)]
+    return "\n".join(line.rstrip() for line in _side_by_side(columns, "  "))

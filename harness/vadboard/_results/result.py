@@ -72,6 +72,8 @@ class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
     reader: Definition | None = None
     alignment: dict[str, Any] = {}
     post: tuple[Definition, ...] = ()
+    model: Definition | None = None
+    fingerprint: str = ""
 
 
 class Bootstrap(msgspec.Struct, frozen=True):
@@ -112,9 +114,17 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def slices(self) -> dict[tuple[str, str], dict[str, Measure]]:
         """The numbers of each slice, by what `--by` said and the slice's value, then by key."""
+        return self._parts(perturbed=False)
+
+    @property
+    def robustness(self) -> dict[tuple[str, float], dict[str, Measure]]:
+        """The numbers on degraded video, by perturbation and level, then by key."""
+        return {(name, float(level)): own for (name, level), own in self._parts(perturbed=True).items()}
+
+    def _parts(self, *, perturbed: bool) -> dict[tuple[str, str], dict[str, Measure]]:
         found: dict[tuple[str, str], dict[str, Measure]] = {}
         for measure in self.measures:
-            if part := measure.signature.slice:
+            if (part := measure.signature.slice) and (part.perturbation is not None) == perturbed:
                 found.setdefault((part.by, part.value), {})[measure.key] = measure
         return found
 

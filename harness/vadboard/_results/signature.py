@@ -5,6 +5,7 @@ import re
 import msgspec
 
 from vadboard._base.arrays import digest
+from vadboard._base.names import natural_order
 from vadboard._registry.parameters import Definition
 from vadboard._registry.spec import format_value
 
@@ -45,19 +46,32 @@ class Protocol(msgspec.Struct, frozen=True):
         )
 
 
-class Slice(msgspec.Struct, frozen=True):
+class Slice(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Some of the items, or all of them under one level of a perturbation."""
+
     attribute: str
     value: str
     added: tuple[str, ...]
     """The values whose items join every slice."""
     items: str
     """A digest of the ids in it, since attributes are not part of the labels' digest."""
+    perturbation: Definition | None = None
 
     @property
     def by(self) -> str:
         return self.attribute + (f":with={'+'.join(self.added)}" if self.added else "")
 
+    @property
+    def order(self) -> tuple[bool, str, list[str | int] | list[float], str]:
+        value = [float(self.value)] if self.perturbation else natural_order(self.value)
+        return self.perturbation is not None, self.by, value, self.items
+
+    def __hash__(self) -> int:
+        return hash((self.attribute, self.value, self.items))
+
     def __str__(self) -> str:
+        if self.perturbation:
+            return f"under {self.perturbation}"
         return f"{self.attribute}={'+'.join(map(format_value, (self.value, *self.added)))}#{self.items[:6]}"
 
 
@@ -68,6 +82,8 @@ class Signature(msgspec.Struct, frozen=True, omit_defaults=True):
     output: str = ""
     form: str = ""
     slice: Slice | None = None
+    tolerates: Definition | None = None
+    """If set, the number is the level of this perturbation that the metric bears."""
 
     @property
     def identity(self) -> str:
@@ -76,7 +92,16 @@ class Signature(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def metric_text(self) -> str:
         named = msgspec.structs.replace(self.metric, name=f"{self.metric.name}.{self.output}".rstrip("."))
-        return f"{named} on {self.form}" if self.form else str(named)
+        return self._with_conditions(named)
+
+    @property
+    def family_text(self) -> str:
+        """The same for all outputs of a metric."""
+        return self._with_conditions(self.metric)
+
+    def _with_conditions(self, metric: Definition) -> str:
+        text = f"{metric} on {self.form}" if self.form else str(metric)
+        return f"{text} under {self.tolerates}" if self.tolerates else text
 
     def __str__(self) -> str:
         return " | ".join(str(part) for part in (self.protocol, self.slice, self.metric_text) if part)

@@ -1,0 +1,122 @@
+"""`vadboard run`."""
+
+import shutil
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import ExitStack
+from typing import Any
+
+from vadboard._api.inputs import PathLike, Request, each_text, named_models
+from vadboard._api.run_results import build_result
+from vadboard._api.run_videos import RunVideos, ShardFilled
+from vadboard._api.scoring import Scoring, check_draws
+from vadboard._base.errors import InputError
+from vadboard._evaluate.plan import Specs, each_spec
+from vadboard._kinds.cost import COST
+from vadboard._registry.registry import Registry
+from vadboard._registry.spec import SpecLike
+from vadboard._report.leaderboard import Leaderboard
+from vadboard._run import executors, loading
+from vadboard._run.cache import Cache, RunRecord, write_record
+from vadboard._run.jobs import entry_key
+from vadboard._run.preparing import prepare_conditions, prepare_model
+from vadboard._run.sampling import Sampling
+from vadboard._run.session import Execute, Session
+
+MOST_WORKERS = 512
+
+
+def run(
+    dataset: SpecLike,
+    models: Any,
+    *,
+    data: PathLike | None = None,
+    videos: PathLike | None = None,
+    train: PathLike | None = None,
+    metrics: Specs = (),
+    steps: Specs = (),
+    post: Specs = (),
+    every: int = 1,
+    resize: Sequence[int] | None = None,
+    colour: str = "rgb",
+    perturb: Specs = (),
+    by: str | Iterable[str] = (),
+    meta: Mapping[str, object] | None = None,
+    bootstrap: int = 1000,
+    bootstrap_seed: int = 0,
+    results: PathLike | None = "results",
+    replace: bool = False,
+    cache: PathLike | None = None,
+    refresh: bool = False,
+    limit: int | None = None,
+    shard: tuple[int, int] | None = None,
+    workers: int = 1,
+    scheduler: str | None = None,
+    executor: Executor | None = None,
+    plugins: PathLike | Iterable[PathLike] = (),
+) -> Leaderboard:
+    """Run models over a dataset's videos, cache their predictions, and score them like `score`.
+
+    `models` is one or more `[NAME=]SPEC`, functions, classes or objects, or a mapping from names to those.
+    A bad video raises InputError and a failing model RunError, after the other videos have finished.
+    With `shard` the leaderboard is empty: the run only fills the cache.
+    """
+    plugin_files = each_text(plugins)
+    registry = Registry(plugin_files)
+    request = Request.of(registry, dataset, metrics, steps, post)
+    check_draws(bootstrap, bootstrap_seed)
+    sampling = Sampling(every, None if resize is None else (*resize,), "grey" if colour == "gray" else colour)  # type: ignore[arg-type]
+    perturbations = [prepare_conditions(registry, spec) for spec in each_spec(perturb)]
+    if len({definition.name for definition, _ in perturbations}) < len(perturbations):
+        raise InputError("a perturbation is given twice. Give it once, with all its levels.")
+    conditions = [condition for _, levels in perturbations for condition in levels]
+    store = Cache.at(cache)
+    footage = RunVideos(request.locate(data, videos, train), store, limit, shard)
+    prepared = [
+        prepare_model(registry, name, given, sampling, footage.training) for name, given in named_models(models).items()
+    ]
+
+    with ExitStack() as stack:
+        stack.callback(loading.unload)
+        remarks = []
+        for model in prepared:
+            if not model.is_cacheable:
+                remarks.append(f"{model.job.name} is an object with no fingerprint() method, so it is not cached.")
+                for condition in (None, *conditions):
+                    stack.callback(shutil.rmtree, store.model_folder(entry_key(model.job, condition)), True)
+            if refresh and not (shard or limit):  # other videos' entries rest on the same fit
+                store.fitted_path(model.job.fingerprint).unlink(missing_ok=True)
+        execute = _choose_execution(stack, workers, scheduler, executor)
+        alone = execute is executors.in_this_process
+        session = Session(store, prepared, sampling, plugin_files, execute, alone=alone, refresh=refresh)
+        try:
+            plan = request.plan(footage.load(request.choice, session, conditions))
+        except ShardFilled:
+            return Leaderboard([], [*session.remarks(), "The shard is cached. Run without --shard to score."])
+        for model in prepared:
+            plan.routes([model.yields.kind, COST])
+        scoring = Scoring(plan, by, meta, bootstrap, bootstrap_seed, None if limit else results, workers)
+        located = footage.fill(session, plan.benchmark, conditions)
+        scored = [build_result(scoring, session, model, located, sampling, perturbations) for model in prepared]
+        if limit:
+            remarks.append("With --limit, the results are not stored.")
+        else:
+            record = RunRecord(plan.benchmark.name, {video.id: video.fingerprint for video in located})
+            for model in prepared:
+                write_record(store.run_record_path(model.job.fingerprint, record.dataset), record)
+        return scoring.finish(scored, replace, [*session.remarks(), *remarks])
+
+
+def _choose_execution(stack: ExitStack, workers: int, scheduler: str | None, executor: Executor | None) -> Execute:
+    if not 1 <= workers <= MOST_WORKERS:
+        raise InputError(f"--workers takes 1 to {MOST_WORKERS}, not {workers}.")
+    if scheduler and executor:
+        raise InputError("give a scheduler or an executor, not both.")
+    chosen = stack.enter_context(executors.dask_executor(scheduler)) if scheduler else executor
+    if chosen is not None:
+        return lambda tasks, _: executors.on_executor(chosen, tasks)
+    if workers == 1:
+        return executors.in_this_process
+    processes = executors.Processes(workers)
+    stack.callback(processes.close)
+    return processes.run

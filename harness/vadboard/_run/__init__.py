@@ -1,0 +1,1 @@
+"""Running models over videos: frames, the cache, and workers."""

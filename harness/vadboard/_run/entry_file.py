@@ -1,0 +1,115 @@
+"""One cache file: HDF5, written once, with a checksum of the rest in its user block.
+
+The checksum is tested before HDF5 parses anything, since the library can hang or crash on a damaged file.
+"""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from vadboard._base.arrays import Array
+from vadboard._base.files import replacing
+from vadboard._base.stacks import Hdf5Stack
+
+_USER_BLOCK = 512
+_BUFFER_BYTES = 4 << 20
+_BUFFER_ROWS = 8192
+
+
+class DamagedError(Exception):
+    """The file is not as it was written."""
+
+
+def _header(path: Path, file: IO[bytes]) -> bytes:
+    """The file's place is in the sum, so that an entry copied over another is damage too."""
+    sha = hashlib.sha256(f"{path.parent.name}/{path.name}".encode())
+    file.seek(_USER_BLOCK)
+    while block := file.read(1 << 20):
+        sha.update(block)
+    return f"vadboard cache entry, sha256 {sha.hexdigest()}\n".encode().ljust(_USER_BLOCK, b"\0")
+
+
+class EntryWriter:
+    """Appends rows to named arrays, holding only a few megabytes at a time."""
+
+    def __init__(self, file: Any) -> None:
+        self._file = file
+        self._buffers: dict[str, list[Array]] = {}
+        self._bytes = 0
+
+    def append(self, rows: Mapping[str, Array]) -> None:
+        for name, array in rows.items():
+            buffer = self._buffers.setdefault(name, [])
+            buffer.append(array)
+            self._bytes += array.nbytes + _BUFFER_BYTES // _BUFFER_ROWS  # an array object is not free either
+        if self._bytes > _BUFFER_BYTES:
+            self.flush(is_last=False)
+
+    def put(self, name: str, array: Array) -> None:
+        self._file.create_dataset(name, data=array)
+
+    def flush(self, *, is_last: bool) -> None:
+        for name, buffer in self._buffers.items():
+            rows = np.concatenate(buffer)
+            if name in self._file:
+                dataset = self._file[name]
+                dataset.resize(len(dataset) + len(rows), axis=0)
+                dataset[len(dataset) - len(rows) :] = rows
+            elif is_last and rows.ndim < 3:
+                self.put(name, rows)
+            else:
+                chunks, packing = ((1, *rows.shape[1:]), "lzf") if rows.ndim == 3 else ((4096, *rows.shape[1:]), None)
+                self._file.create_dataset(
+                    name, data=rows, maxshape=(None, *rows.shape[1:]), chunks=chunks, compression=packing
+                )
+        self._buffers, self._bytes = {}, 0
+
+
+@contextmanager
+def writing_entry(path: Path) -> Iterator[EntryWriter]:
+    """The file appears only if the block ends without an exception."""
+    import h5py
+
+    # Through a Python file, a full disk is an ordinary OSError.
+    with replacing(path) as temporary, temporary.open("w+b") as file:
+        with h5py.File(file, "w", userblock_size=_USER_BLOCK) as hdf5:
+            writer = EntryWriter(hdf5)
+            yield writer
+            writer.flush(is_last=True)
+        header = _header(path, file)
+        file.seek(0)
+        file.write(header)
+
+
+def check_entry(path: Path) -> None:
+    with path.open("rb") as file:
+        if file.read(_USER_BLOCK) != _header(path, file):
+            raise DamagedError(path)
+
+
+def read_entry(path: Path, *, stacks: bool = True) -> dict[str, Any]:
+    """Its arrays; with `stacks`, those with three axes stay on disk. Raises FileNotFoundError or DamagedError."""
+    import h5py
+
+    check_entry(path)
+    # h5py's low level, since a warm run opens thousands of these and its objects would take most of the time.
+    access = h5py.h5p.create(h5py.h5p.FILE_ACCESS)
+    access.set_file_locking(False, True)
+    file = h5py.h5f.open(bytes(path), h5py.h5f.ACC_RDONLY, access)
+    try:
+        arrays: dict[str, Any] = {}
+        for name in h5py.h5g.open(file, b"/"):
+            dataset = h5py.h5d.open(file, name)
+            shape = dataset.shape
+            if stacks and len(shape) == 3:
+                arrays[name.decode()] = Hdf5Stack(shape, path, name.decode())
+            else:
+                array = arrays[name.decode()] = np.empty(shape, dataset.dtype)
+                dataset.read(h5py.h5s.ALL, h5py.h5s.ALL, array)
+        return arrays
+    finally:
+        file.close()

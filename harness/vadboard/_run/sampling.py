@@ -1,0 +1,44 @@
+"""Which frames a model sees, and in what size and colour."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from vadboard._base.arrays import Array
+from vadboard._base.errors import InputError, suggest
+
+COLOURS = ("rgb", "bgr", "grey")
+_LONGEST_SIDE = 16384
+
+
+@dataclass(frozen=True)
+class Sampling:
+    every: int = 1
+    resize: tuple[int, int] | None = None
+    """Width and height."""
+    colour: str = "rgb"
+
+    def __post_init__(self) -> None:
+        if self.every < 1:
+            raise InputError(f"--every must be 1 or more, not {self.every}.")
+        if self.resize is not None and (len(self.resize) != 2 or not all(0 < n <= _LONGEST_SIDE for n in self.resize)):
+            raise InputError(f"--resize takes WIDTHxHEIGHT, such as 320x240, with sides of 1 to {_LONGEST_SIDE}.")
+        if self.colour not in COLOURS:
+            raise InputError(f"there is no colour {self.colour!r}. {suggest(self.colour, COLOURS)}")
+
+    def record(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value != getattr(Sampling, name)}
+
+    def convert(self, frames: Iterator[Array]) -> Iterator[Array]:
+        """From BGR frames."""
+        import cv2
+
+        for frame in frames:
+            if self.resize:
+                is_shrinking = self.resize[0] <= frame.shape[1] and self.resize[1] <= frame.shape[0]
+                frame = cv2.resize(
+                    frame, self.resize, interpolation=cv2.INTER_AREA if is_shrinking else cv2.INTER_LINEAR
+                )
+            if self.colour != "bgr":
+                frame = cv2.cvtColor(frame, cv2.COLOR_BGR2RGB if self.colour == "rgb" else cv2.COLOR_BGR2GRAY)
+            yield frame
