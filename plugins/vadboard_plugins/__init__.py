@@ -1,4 +1,4 @@
-"""The built-in metrics, readers and steps."""
+"""The built-in metrics, readers, steps, models and perturbations."""
 
 from vadboard.plugin import hookimpl
 
@@ -20,6 +20,7 @@ def vadboard_metrics() -> dict[str, str]:
             "auc-macro": "by_video:AucMacro",
             "auc-macro-padded": "by_video:AucMacroPadded",
             "auc-video": "by_video:AucVideo",
+            "cost": "cost:Cost",
             "edr": "events:Edr",
             "eer": "roc:Eer",
             "event-f1": "events:EventF1",
@@ -51,3 +52,23 @@ def vadboard_steps() -> dict[str, str]:
             "trim": "trim:Trim",
         },
     )
+
+
+@hookimpl
+def vadboard_models() -> dict[str, str]:
+    return _late(
+        "models",
+        {
+            "constant": "sanity:constant",
+            "flow": "flow:Flow",
+            "frame-diff": "frame_diff:FrameDiff",
+            "mog2": "mog2:Mog2",
+            "random": "sanity:Random",
+        },
+    )
+
+
+@hookimpl
+def vadboard_perturbations() -> dict[str, str]:
+    names = ("blur", "brightness", "drop", "jpeg", "noise")
+    return _late("perturbations", {name: f"degrade:{name.title()}" for name in names})
