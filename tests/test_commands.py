@@ -88,3 +88,17 @@ def test_the_evaluator_is_silent_and_agrees_with_score(toy, capsys):
 def test_predictions_in_memory_need_a_name(toy):
     with pytest.raises(vadboard.InputError, match="needs a name"):
         vadboard.score(predictions=dict(np.load("good.npz")), **toy)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"stride": 2.5}, "whole numbers"),
+        ({"bootstrap": None}, "whole numbers"),
+        ({"order": {"v00", "v01"}}, "a set has no order"),
+        ({"reader": "arrays:crops=mean"}, "in memory"),
+    ],
+)
+def test_python_arguments_are_never_quietly_bent(toy, options, message):
+    with pytest.raises(vadboard.InputError, match=message):
+        vadboard.score(predictions={"m": dict(np.load("good.npz"))}, **options, **toy)

@@ -73,6 +73,11 @@ FORMS = [
         lambda path: Path(path).write_text(json.dumps({v: {"fps": 25, "s": s.tolist()} for v, s in SCORES.items()})),
         {"reader": "arrays:key=s"},
     ),
+    (
+        "records.json",
+        lambda path: Path(path).write_text(json.dumps([{"Video": v, "s": s.tolist()} for v, s in SCORES.items()])),
+        {},
+    ),
     ("extra.npz", lambda path: np.savez(path, hall=[1], **SCORES), {"reader": "arrays:unknown=skip"}),
     ("crops.npz", lambda path: np.savez(path, **CROPS), {"reader": "arrays:crops=mean"}),
     ("spor.npz", lambda path: np.savez(path, **{v: c.T for v, c in CROPS.items()}), {"reader": "arrays:crops=mean"}),
@@ -186,3 +191,11 @@ def test_a_name_given_twice_is_refused():
     Path("s.json").write_text('{"gate": [1], "yard": [1], "gate": [2]}')
     with pytest.raises(vadboard.InputError, match="gate stands twice"):
         auc("s.json")
+
+
+@pytest.mark.parametrize("names", [("{}/scores", "{}/labels"), ("epoch1/{}", "epoch2/{}")])
+def test_what_is_not_a_crop_is_never_averaged_in(names):
+    hdf5("s.h5", {name.format(video): own for name in names for video, own in SCORES.items()})
+    for reader in ("arrays", "arrays:crops=mean"):
+        with pytest.raises(vadboard.InputError, match="key=NAME"):
+            auc("s.h5", reader=reader)

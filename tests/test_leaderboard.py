@@ -115,3 +115,12 @@ def test_a_slice_equals_the_dataset_cut_down_to_it():
     assert (night.value, *night.interval) == pytest.approx((alone.value, *alone.interval))
     assert "light=night#" in str(night.signature)
     assert "night (15)" in board.render()
+
+
+def test_corrected_attributes_leave_no_stale_slice():
+    scores = {video: [0.1, 0.9, 0.2] for video in "abc"}
+    for third in ("Fihgt", "Fight"):
+        Path("l.csv").write_text(f"video,start,end,frames,class\na,1,2,3,Fight\nb,1,2,3,Fall\nc,1,2,3,{third}")
+        vadboard.score("intervals", {"m": scores}, data="l.csv", by="class", metrics="auc")
+    parts = [measure for measure in vadboard.leaderboard()["m"].measures if measure.signature.slice]
+    assert sorted((one.signature.slice.value, one.items) for one in parts) == [("Fall", 1), ("Fight", 2)]

@@ -140,3 +140,12 @@ def test_a_metric_may_decline_an_interval(toy):
     result = vadboard.score(predictions="good.npz", plugins=file, metrics=["my-f1", "auc"], **toy)["good"]
     assert (result["my-f1"].interval, result.notes) == (None, ["my-f1 has no interval: it is biased."])
     assert result["auc"].interval
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [("    kinds = (BINARY,)\n", "", "must declare `kinds`"), ("return Recount(", "return (", "Return a Tally")],
+)
+def test_a_half_written_metric_is_told_what_it_lacks(toy, old, new, message):
+    with pytest.raises(vadboard.InputError, match=message):
+        vadboard.score(predictions="good.npz", metrics=f"{plugin(F1.replace(old, new))}:F1", **toy)

@@ -2,7 +2,7 @@
 
 import math
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import Annotated, Literal, TypeVar
 
@@ -18,6 +18,8 @@ from vadboard.plugin import (
     Source,
     Table,
     blame,
+    counted,
+    listed,
     note,
     read_table,
     whole_number,
@@ -30,6 +32,8 @@ T = TypeVar("T")
 _OWN_COLUMNS = ("video", "start", "end", "fps", "frames")
 # What people and pandas write for "no event".
 _BLANK = ("", "-", "-1", "na", "n/a", "nan", "none", "null")
+_VERDICT_COLUMNS = ("class", "category", "type", "label", "anomaly", "anomalous", "abnormal", "is_anomaly")
+_LOWEST_USUAL_FPS = 10
 _HOURS_REMEDY = "Check the time and the frame rate. Spreadsheets turn 01:30 into 01:30:00, which is hours."
 
 
@@ -54,7 +58,15 @@ class Intervals(Adapter):
                 raise InputError(f"{table.where(rows_of[video][0])}: {video} cannot have {length:g} frames.")
             lengths[video] = lengths[video] if length is None else int(length)
         events = self._events(table, rows_of, source)
-        return Dataset({FRAMES: label_frames(lengths, events)}, _attributes(table, rows_of, events))
+        labels = label_frames(lengths, events)
+        # No card vouches for these labels, so say what was read: most slips in a sheet show in these figures.
+        note(
+            f"The labels have {counted(len(events), 'event')} in {int((labels.positives > 0).sum()):,} of "
+            f"{counted(len(lengths), 'video')}; {labels.values.mean():.1%} of the frames are anomalous."
+        )
+        if self.unit == "frames" and not any(map(is_time, table.text("end"))) and _fit_as_seconds(events, lengths):
+            note("Every event lies at the very start of its video. If the numbers are seconds, give unit=seconds.")
+        return Dataset({FRAMES: labels}, _attributes(table, rows_of, events))
 
     def _events(self, table: Table, rows_of: dict[str, list[int]], source: Source) -> list[Event]:
         def is_bare(cell: str) -> bool:
@@ -72,6 +84,7 @@ class Intervals(Adapter):
                     continue
                 if any(blanks):
                     raise InputError(f"{table.where(row)}: give both start and end, or for a normal video neither.")
+                _refuse_if_called_normal(table, row)
                 numbers = [bare[column].get(row) for column in cells]
                 if self.unit == "frames" and None not in numbers:
                     events.append(_in_frames(table, video, row))
@@ -105,6 +118,21 @@ class Intervals(Adapter):
                 "Add an fps column, or give one for all, as in intervals:fps=25."
             )
         return Fraction(rate).limit_denominator(100_000)
+
+
+def _refuse_if_called_normal(table: Table, row: int) -> None:
+    for column in _VERDICT_COLUMNS:
+        cell = _folded(table.columns[column][row]) if column in table else ""
+        # A class may well be numbered 0.
+        if cell == "normal" or (cell in ("0", "no", "false") and column not in ("class", "category", "type")):
+            raise InputError(
+                f"{table.where(row, column)}: {cell} says normal, but every start and end marks an anomaly. "
+                "Remove the row, or for a video with no anomaly leave its start and end empty."
+            )
+
+
+def _fit_as_seconds(events: Sequence[Event], lengths: Mapping[str, int]) -> bool:
+    return bool(events) and all(event.end * _LOWEST_USUAL_FPS <= lengths[event.video] for event in events)
 
 
 def _rows_by_video(table: Table) -> dict[str, list[int]]:
@@ -167,14 +195,12 @@ def _attributes(
         attributes[column] = {video: sorted({cells[row] for row in rows} - {""}) for video, rows in rows_of.items()}
     if "class" in attributes:
         anomalous = {event.video for event in events}
-        for video, classes in attributes["class"].items():
-            if video in anomalous and NORMAL in classes:
-                raise InputError(
-                    f"{table.where(rows_of[video][0])}: {video} is {NORMAL} but has an event. "
-                    "Every start and end marks an anomaly, so leave them empty for a normal video."
-                )
-            if video not in anomalous and not classes:
-                classes.append(NORMAL)
+        with_events = {name for video in anomalous for name in attributes["class"][video]}
+        normal = {video: classes for video, classes in attributes["class"].items() if video not in anomalous}
+        if doubtful := [video for video, classes in normal.items() if with_events.intersection(classes)]:
+            note(f"These have the class of an anomaly but no event, so they count as normal: {listed(doubtful)}.")
+        for classes in normal.values():
+            classes[:] = classes or [NORMAL]
     return attributes
 
 

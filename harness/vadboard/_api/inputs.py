@@ -4,6 +4,7 @@ import os
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +26,15 @@ Order = str | Path | Sequence[str] | None
 _LONGEST_NAME = 200
 
 
-def each_text(given: PathLike | Iterable[PathLike]) -> list[str]:
-    return [str(given)] if isinstance(given, str | Path) else [str(one) for one in given]
+def each_text(given: PathLike | Iterable[PathLike] | None) -> list[str]:
+    return [str(given)] if isinstance(given, str | Path) else [str(one) for one in given or ()]
+
+
+def whole(value: Any, option: str) -> int:
+    """For arguments from Python, where 2.5 must not quietly become 2."""
+    if not isinstance(value, Real) or value % 1:
+        raise InputError(f"{option} takes whole numbers, not {value!r}.")
+    return int(float(value))
 
 
 @dataclass(frozen=True)
@@ -74,9 +82,12 @@ def make_alignment(order: Order, stride: int | None, stretch: bool, pad: Sequenc
     given: Any = order
     if isinstance(order, str | Path):
         given = "sorted" if order == "sorted" else Path(order).expanduser()
+    elif isinstance(order, set | frozenset):
+        raise InputError("a set has no order. Give the list that your loader went through.")
     elif order is not None:
         given = tuple(map(str, order))
-    return Alignment(given, None if stride is None else int(stride), stretch, (int(pad[0]), int(pad[1])), negate)
+    padding = whole(pad[0], "--pad"), whole(pad[1], "--pad")
+    return Alignment(given, None if stride is None else whole(stride, "--stride"), stretch, padding, negate)
 
 
 def named_predictions(given: PathLike | Iterable[PathLike] | Mapping[str, Any]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 from contextlib import ExitStack
 from typing import Any
 
-from vadboard._api.inputs import PathLike, Request, each_text, named_models
+from vadboard._api.inputs import PathLike, Request, each_text, named_models, whole
 from vadboard._api.run_results import build_result
 from vadboard._api.run_videos import RunVideos, ShardFilled
 from vadboard._api.scoring import Scoring, check_draws
@@ -65,7 +65,8 @@ def run(
     registry = Registry(plugin_files)
     request = Request.of(registry, dataset, metrics, steps, post)
     check_draws(bootstrap, bootstrap_seed)
-    sampling = Sampling(every, None if resize is None else (*resize,), "grey" if colour == "gray" else colour)  # type: ignore[arg-type]
+    size: Any = None if resize is None else tuple(whole(side, "--resize") for side in resize)
+    sampling = Sampling(whole(every, "--every"), size, "grey" if colour == "gray" else colour)
     perturbations = [prepare_conditions(registry, spec) for spec in each_spec(perturb)]
     if len({definition.name for definition, _ in perturbations}) < len(perturbations):
         raise InputError("a perturbation is given twice. Give it once, with all its levels.")

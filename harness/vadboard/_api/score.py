@@ -50,6 +50,8 @@ def score(
     sources = named_predictions(predictions)
     if isinstance(predictions, Mapping) and len(sources) > 1 and set(plan.benchmark.ids) <= set(sources):
         raise InputError("these are one model's predictions, and it needs a name: pass {'mine': predictions}.")
+    if named_reader and not any(isinstance(source, Path) for source in sources.values()):
+        raise InputError("a reader reads files, but these predictions are in memory. Save them, or leave it out.")
     scoring = Scoring(plan, by, meta, bootstrap, bootstrap_seed, results)
 
     scored = []

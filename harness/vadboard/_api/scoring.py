@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from vadboard._api.inputs import PathLike, each_text
+from vadboard._api.inputs import PathLike, each_text, whole
 from vadboard._base.arrays import digest
 from vadboard._base.errors import InputError
 from vadboard._base.notes import collect_notes
@@ -27,11 +27,13 @@ from vadboard._results.store import Store
 MOST_DRAWS = 100_000
 
 
-def check_draws(draws: int, seed: int) -> None:
+def check_draws(draws: int, seed: int) -> tuple[int, int]:
+    draws, seed = whole(draws, "--bootstrap"), whole(seed, "--bootstrap-seed")
     if draws == 1 or not 0 <= draws <= MOST_DRAWS:
         raise InputError(f"--bootstrap takes 2 to {MOST_DRAWS:,} draws, or 0 for no intervals, not {draws}.")
     if not 0 <= seed < 2**32:
         raise InputError(f"--bootstrap-seed takes 0 to {2**32 - 1}, not {seed}.")
+    return draws, seed
 
 
 class Scoring:
@@ -47,7 +49,7 @@ class Scoring:
         results: PathLike | None,
         workers: int = 1,
     ) -> None:
-        check_draws(draws, seed)
+        draws, seed = check_draws(draws, seed)
         benchmark = plan.benchmark
         self.plan = plan
         self._workers = workers

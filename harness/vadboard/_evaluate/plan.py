@@ -22,7 +22,7 @@ Specs = SpecLike | Iterable[SpecLike]
 
 
 def each_spec(specs: Specs) -> list[SpecLike]:
-    return [specs] if isinstance(specs, str | Path | Mapping) else list(specs)
+    return [specs] if isinstance(specs, str | Path | Mapping) else list(specs or ())
 
 
 class Route(NamedTuple):

@@ -47,13 +47,17 @@ class Tallied:
         for name, output in self.outputs.items():
             values = np.asarray(by_output(given).get(name, ()), dtype=np.float64)
             if values.shape != (count,):
-                raise ValueError(f"{self.metric.key(name)} gave shape {values.shape} for {count} rows of weights")
+                raise InputError(
+                    f"{self.metric.key(name)} gave shape {values.shape} for {count} rows of weights. "
+                    "Its tally must give one value a row for each name in `outputs`."
+                )
             low = -np.inf if output.range[0] is None else output.range[0]
             high = np.inf if output.range[1] is None else output.range[1]
             values = np.where(np.isinf(values), np.nan, values)
             if (outside := (values < low - _ROUNDING) | (values > high + _ROUNDING)).any():
-                raise ValueError(
-                    f"{self.metric.key(name)} gave {values[outside][0]}, outside its declared range {output.range}"
+                raise InputError(
+                    f"{self.metric.key(name)} gave {values[outside][0]}, outside its declared range {output.range}. "
+                    "Declare another in the metric, as in outputs = {'': Output('lower', (0, None), 'frames')}."
                 )
             arrays[name] = np.clip(values, low, high)
         return arrays
@@ -77,6 +81,8 @@ def build_tallies(plan: Plan, given: Mapping[AnyKind, Any], workers: int = 1) ->
         stage = stages[target]
         with collect_notes() as notes, blame(metric.key()):
             tally = metric.component.tally(stage.truth, stage.predictions, contexts[target])
+            if not isinstance(tally, Tally):
+                raise InputError(f"its tally method returned {tally!r:.40}. Return a Tally, such as Mean or Recount.")
             skipped = [step.key() for step in (*plan.post, *plan.steps) if not _reaches(step, source, target)]
             if skipped and target.needs_labels:
                 note(f"{metric.key()} scores {target}, which {', '.join(skipped)} does not change.")

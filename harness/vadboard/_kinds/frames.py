@@ -1,6 +1,7 @@
 """Frames: a 0/1 label and an anomaly score for every frame of every video."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,8 @@ class Frames(Binary):
 
     def align(self, raw: Any, truth: Labels, alignment: Alignment) -> Floats:
         """`raw` maps names to scores, or is one flat array or one array a video, in `alignment.order`."""
+        if isinstance(raw, str | Path):
+            raise InputError("expected the scores themselves, not a path. Load them first, or use vadboard.score.")
         if isinstance(raw, Mapping):
             if alignment.order is not None:
                 note("--order was not needed: the scores carry their videos' names.")
@@ -52,8 +55,8 @@ def match_videos(names: Iterable[Any], ids: Iterable[str]) -> dict[str, Any]:
             unknown.append(str(name))
         elif video in matched:
             raise InputError(
-                f"{matched[video]!r} and {name!r} both name the video {video}. Keep one; "
-                "if they are scores of its crops, give the reader crops=mean, as in --reader arrays:crops=mean."
+                f"{matched[video]!r} and {name!r} both name the video {video}. Keep one, or pick by a part of the "
+                "name with --reader arrays:key=NAME. Numbered crops can be averaged with --reader arrays:crops=mean."
             )
         else:
             matched[video] = name

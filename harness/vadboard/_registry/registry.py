@@ -143,6 +143,13 @@ class Registry:
         found = self.find(sort, head)
         if not (isinstance(found, type) and issubclass(found, sort.base)):
             raise InputError(f"{head} is not a {sort.noun}: it must subclass vadboard.plugin.{sort.base.__name__}.")
+        declared = [
+            name for name, kind in vars(sort.base).get("__annotations__", {}).items() if "ClassVar" in str(kind)
+        ]
+        if missing := [name for name in declared if not hasattr(found, name)]:
+            raise InputError(
+                f"the {sort.noun} {head} must declare `{missing[0]}`, such as FRAMES. Add it to the class."
+            )
         return found
 
     def build(self, sort: Sort[C], given: SpecLike) -> Configured[C]:

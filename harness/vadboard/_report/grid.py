@@ -9,6 +9,7 @@ from vadboard._report.ranking import Cell
 from vadboard._report.tables import Column, Row, Table
 
 _STANDING = {"match": " (labels match the card)", "differ": " (labels DIFFER from the card)", "unchecked": ""}
+_OTHER_MEMBERS = "Slices of one name with different #digests hold different items. Score those models again."
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ def _grid(tables: Sequence[Table]) -> Grid:
         label_headings=[*heading, "model", *meta_keys],
         columns=first.columns,
         sections=[[line(table, row) for row in table.rows] for table in tables],
-        footnotes=_footnotes(tables, posts),
+        footnotes=_footnotes(tables, posts) + [_OTHER_MEMBERS] * (max(repeated.values(), default=1) > 1),
     )
 
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace as with_fields
 
 from vadboard._base.errors import InputError, listed, suggest
 from vadboard._base.files import safe_name
-from vadboard._results.result import Result
+from vadboard._results.result import Measure, Result
 from vadboard._results.result_file import NewerFormatError, read_result, write_result
 
 
@@ -98,7 +98,7 @@ def _merge(old: Result, new: Result, path: Path, replace: bool, remarks: list[st
         )
     meta = {key: value for key, value in {**old.meta, **new.meta}.items() if value}
     renewed = {measure.signature.identity: measure for measure in new.measures}
-    earlier = {measure.signature.identity: measure for measure in old.measures}
+    earlier = {measure.signature.identity: measure for measure in old.measures if not _is_outdated(measure, new)}
     if old.bootstrap != new.bootstrap:
         if not new.bootstrap.draws and not replace and renewed.keys() <= earlier.keys():
             remarks.append(f"The stored result of {new.model} has intervals, so it was kept.")
@@ -106,7 +106,7 @@ def _merge(old: Result, new: Result, path: Path, replace: bool, remarks: list[st
         if lost := [measure.key for identity, measure in earlier.items() if identity not in renewed]:
             raise InputError(
                 f"{path} holds {listed(dict.fromkeys(lost))} with {old.bootstrap}, and this run has {new.bootstrap}. "
-                "Use the same --bootstrap and --bootstrap-seed to add to it, or --replace to drop those."
+                "Use the same draws, seed and resample-by to add to it, or --replace to drop those."
             )
     return with_fields(
         new,
@@ -116,3 +116,12 @@ def _merge(old: Result, new: Result, path: Path, replace: bool, remarks: list[st
             dict.fromkeys(new.input_notes + (old.input_notes if earlier.keys() - renewed.keys() else ()))
         ),
     )
+
+
+def _is_outdated(measure: Measure, new: Result) -> bool:
+    """Whether it is of a slice that the attribute no longer makes, since the attribute's values were corrected."""
+    part = measure.signature.slice
+    if part is None or part.perturbation:
+        return False
+    current = {one.signature.slice for one in new.measures if one.signature.slice and one.signature.slice.by == part.by}
+    return bool(current) and part not in current

@@ -1,5 +1,6 @@
 """Frame scores kept as arrays: in one file, or in a folder with one file a video."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 from vadboard.plugin import (
     ARRAY_EXTENSIONS,
     FRAMES,
+    VIDEO_HEADINGS,
     Floats,
     InputError,
     Labels,
@@ -59,6 +61,8 @@ class Arrays(_ArrayReader):
             raw = read_array_folder(path) if path.is_dir() else read_arrays(path)
         except UnreadableError as error:
             raise InputError(f"{error} If it is plain text, whatever its name, give --reader text.") from error
+        if isinstance(raw, list) and raw and isinstance(raw[0], Mapping):
+            raw = _by_video(raw)
         if isinstance(raw, Mapping):
             matcher = NameMatcher(truth.ids)
             raw = self._pick(_flattened(raw), matcher) if self.key else _flattened(raw)
@@ -139,8 +143,13 @@ def _mean_of_crops(given: Mapping[str, Any], truth: Labels) -> dict[str, Floats]
     """Crops lie along an axis, or under names such as `video__0` to `video__9`."""
     matcher = NameMatcher(truth.ids)
     crops: dict[str, list[Floats]] = {}
+    first_names: dict[str, str] = {}
     for name, array in sorted(_mean_over_axis(given).items()):
-        crops.setdefault(matcher.match(name) or name, []).append(array)
+        video = matcher.match(name) or name
+        # Labels beside the scores, or another epoch's folder, must never be averaged in.
+        if _without_crop_number(first_names.setdefault(video, name)) != _without_crop_number(name):
+            raise InputError(f"{first_names[video]!r} and {name!r} are not numbered crops. Pick one with key=NAME.")
+        crops.setdefault(video, []).append(array)
     most = max(map(len, crops.values()), default=0)
     for video, arrays in crops.items():
         if len({len(array) for array in arrays}) > 1:
@@ -150,3 +159,20 @@ def _mean_of_crops(given: Mapping[str, Any], truth: Labels) -> dict[str, Floats]
     if most > 1:
         note(f"Scores are the mean of {most} crops.")
     return {video: np.mean(arrays, axis=0) for video, arrays in crops.items()}
+
+
+def _without_crop_number(name: str) -> str:
+    return re.sub(r"\d+(?=[^/\\]*$)", "", name)
+
+
+def _by_video(records: list[Any]) -> dict[str, Any]:
+    """From JSON such as `[{"video": "gate", "scores": [...]}, ...]`."""
+    named = {}
+    for place, record in enumerate(records, start=1):
+        fields = {key.lower(): value for key, value in record.items()} if isinstance(record, Mapping) else {}
+        key = next((key for key in ("video", *VIDEO_HEADINGS, "name", "id") if key in fields), None)
+        if key is None or str(fields[key]) in named:
+            raise InputError(f"record {place} does not name a new video. Give one record for each, with `video`.")
+        video = str(fields.pop(key))
+        named[video] = fields
+    return named
