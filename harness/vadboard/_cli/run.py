@@ -1,6 +1,7 @@
 import re
 import sys
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +10,7 @@ import typer
 from vadboard._base.errors import InputError
 from vadboard._cli import options as shared
 from vadboard._cli.options import option
-from vadboard._cli.output import show
+from vadboard._cli.output import say, show
 
 
 def run(
@@ -45,7 +46,7 @@ def run(
     """Run models over the videos, cache their predictions, then score them."""
     from vadboard._api.run import run
 
-    with redirect_stdout(sys.stderr):  # whatever a model prints is not a result
+    with redirect_stdout(sys.stderr), _on_ctrl_c():  # whatever a model prints is not a result
         board = run(
             dataset,
             models,
@@ -74,6 +75,15 @@ def run(
             plugins=plugins or (),
         )
     show(board, format)
+
+
+@contextmanager
+def _on_ctrl_c() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        say("interrupted. Finished videos are cached, and a rerun skips them.")
+        raise typer.Exit(130) from None
 
 
 def _pair(text: str | None, usage: str, separators: str) -> tuple[int, int] | None:

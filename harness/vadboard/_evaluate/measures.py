@@ -41,9 +41,7 @@ def note_on_value(subject: str, output: Output, value: float | None, *, whole: b
     elif whole and output.chance is not None and output.better:
         gain = value - output.chance if output.better == "higher" else output.chance - value
         if gain < -1e-12:
-            note(
-                f"{subject} is worse than chance. Higher scores must mean more anomalous; `score --negate` turns them round."
-            )
+            note(f"{subject} is worse than chance. Are the scores the wrong way round? `score --negate` turns them.")
 
 
 def _measure(one: Tallied, name: str, scope: Scope, value: float | None, resampled: Resampled | None) -> Measure:

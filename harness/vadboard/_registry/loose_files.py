@@ -23,8 +23,11 @@ def split_head(head: str) -> tuple[Path | None, str]:
 
 def _put_first(folder: Path) -> None:
     """Two models may each have a `utils.py` beside them, and each must get its own."""
-    sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
     others = _folders - {str(folder)}
+    rest = [entry for entry in sys.path if entry != str(folder)]
+    # Before installed packages, as for a script, but after the standard library, which a random.py would break.
+    place = next((i for i, entry in enumerate(rest) if entry in others or entry.endswith("-packages")), len(rest))
+    sys.path[:] = [*rest[:place], str(folder), *rest[place:]]
     _folders.add(str(folder))
     for name, module in list(sys.modules.items()) if others else ():
         top = name.partition(".")[0]
@@ -40,11 +43,11 @@ def import_file(path: Path) -> ModuleType:
     path = path.expanduser().resolve()
     source = read_text(path)
     name = f"_vadboard_file_{digest(str(path), source)[:16]}"
+    _put_first(path.parent)
     if name not in sys.modules:
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(path)
         setattr(module, _SOURCE_DIGEST, digest(source))
-        _put_first(path.parent)
         try:
             # Not importlib's loader: its bytecode cache misses an edit made within the same second.
             exec(compile(source, path, "exec"), vars(module))

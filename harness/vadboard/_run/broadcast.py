@@ -20,7 +20,6 @@ class Broadcast:
     def __init__(self, frames: Iterator[Array], listeners: int) -> None:
         self._frames = frames
         self._queues: dict[int, deque[Array]] = {listener: deque() for listener in range(listeners)}
-        self._is_shared = listeners > 1
         self._changed = threading.Condition()
         self._has_ended = False
         self._error: BaseException | None = None
@@ -47,7 +46,7 @@ class Broadcast:
                 raise StopIteration
             frame = self._queues[listener].popleft()
             self._changed.notify_all()
-        return frame.copy() if self._is_shared else frame  # a model may draw on its frames
+        return frame
 
     def leave(self, listener: int) -> None:
         with self._changed:

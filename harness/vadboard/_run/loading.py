@@ -139,8 +139,8 @@ def _make_fitted(model: Any, job: ModelJob, task: Task) -> None:
 
 def _fit(model: Any, job: ModelJob, task: Task) -> dict[str, Any]:
     def frames_of(path: Path) -> Iterator[Any]:
-        with Broadcast(task.sampling.convert(iter(Decoder(path, task.sampling.every))), 1) as broadcast:
-            yield from FrameStream(partial(broadcast.next_frame, 0), 0)
+        with Broadcast(map(task.sampling.resized, Decoder(path, task.sampling.every)), 1) as broadcast:
+            yield from map(task.sampling.coloured, FrameStream(partial(broadcast.next_frame, 0), 0))
 
     try:
         learnt = model.fit(FrameStream(frames_of(video.path).__next__, video.seed) for video in job.training)

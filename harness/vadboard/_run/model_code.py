@@ -44,7 +44,7 @@ def files_behind(file: Path, module_name: str = "") -> dict[Path, str]:
             for parts, level in _imports(node):
                 if level:
                     waiting += _module_files(list(path.parents[level - 1 : level]), parts)
-                elif parts[0] != "vadboard":
+                elif parts[0] != "vadboard" and parts[0] not in sys.stdlib_module_names:
                     waiting += _module_files([package_root] * (parts[0] == own_package) + local, parts)
     return found
 

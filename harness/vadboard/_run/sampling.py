@@ -1,6 +1,5 @@
 """Which frames a model sees, and in what size and colour."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,16 +28,18 @@ class Sampling:
     def record(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value != getattr(Sampling, name)}
 
-    def convert(self, frames: Iterator[Array]) -> Iterator[Array]:
-        """From BGR frames."""
+    def resized(self, frame: Array) -> Array:
+        if self.resize is None:
+            return frame
         import cv2
 
-        for frame in frames:
-            if self.resize:
-                is_shrinking = self.resize[0] <= frame.shape[1] and self.resize[1] <= frame.shape[0]
-                frame = cv2.resize(
-                    frame, self.resize, interpolation=cv2.INTER_AREA if is_shrinking else cv2.INTER_LINEAR
-                )
-            if self.colour != "bgr":
-                frame = cv2.cvtColor(frame, cv2.COLOR_BGR2RGB if self.colour == "rgb" else cv2.COLOR_BGR2GRAY)
-            yield frame
+        is_shrinking = self.resize[0] <= frame.shape[1] and self.resize[1] <= frame.shape[0]
+        return cv2.resize(frame, self.resize, interpolation=cv2.INTER_AREA if is_shrinking else cv2.INTER_LINEAR)
+
+    def coloured(self, frame: Array, *, is_shared: bool = False) -> Array:
+        """From BGR. A frame that other models get too is copied, since a model may draw on its frames."""
+        import cv2
+
+        if self.colour == "bgr":
+            return frame.copy() if is_shared else frame
+        return cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY if self.colour == "grey" else cv2.COLOR_BGR2RGB)

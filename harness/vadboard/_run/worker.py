@@ -87,7 +87,7 @@ class _Pass:
 
     def _frames(self, source: Iterator[Array]) -> Iterator[Array]:
         try:
-            for frame in self._task.sampling.convert(source):
+            for frame in map(self._task.sampling.resized, source):
                 self._seen += 1
                 self._seen_size = frame.shape[1], frame.shape[0]
                 self._energy.sample()
@@ -102,11 +102,16 @@ class _Pass:
 
     def _serve(self, broadcast: Broadcast, listener: int, job: ModelJob, model: LoadedModel) -> None:
         task = self._task
+
+        def next_frame() -> Array:
+            # Here rather than on the decoding thread, which is the one that a quick model waits for.
+            return task.sampling.coloured(broadcast.next_frame(listener), is_shared=len(task.models) > 1)
+
         try:
             path = task.cache.entry_path(entry_key(job, task.condition), task.video.fingerprint)
             with writing_entry(path) as writer, collect_notes() as notes:
                 stopwatch = Stopwatch(self._baton)
-                self._record(model, partial(broadcast.next_frame, listener), stopwatch, writer)
+                self._record(model, next_frame, stopwatch, writer)
                 writer.put("seconds", stopwatch.seconds())
                 writer.put("about", self._about(model, notes).as_array())
             self._outcome.computed.append(job.name)
