@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
+from footage import write_dataset
 from vadboard._cli import main
 
 SHARED = Path(os.environ.get("VADBOARD_SHARED", Path(__file__).resolve().parents[2] / "shared"))
@@ -28,6 +29,7 @@ def data():
 def here(tmp_path, monkeypatch):
     """Every test runs in its own folder."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.setenv("COLUMNS", "120")
     monkeypatch.setenv("VADBOARD_CACHE", str(tmp_path / "cache"))
     return tmp_path
@@ -65,3 +67,11 @@ def toy(here):
     for name, skill in (("good", 2), ("twin", 2), ("poor", 0.5)):
         np.savez(name, **{video: skill * own + random.normal(size=50) for video, own in labels.items()})
     return {"dataset": "masks", "data": "labels.npz"}
+
+
+@pytest.fixture
+def footage(here, monkeypatch):
+    """Six short videos, `labels.csv`, and a model in `m.py` that logs what it does."""
+    monkeypatch.setenv("LOG", str(here / "log"))
+    write_dataset()
+    return {"dataset": "intervals", "data": "labels.csv", "bootstrap": 0, "results": None}

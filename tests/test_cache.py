@@ -1,0 +1,146 @@
+import os
+import shutil
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+import vadboard
+from footage import MODEL, RUN, entries, logged, noise, numbers, video, write, write_video
+
+
+def computed(footage, spec="m.py:Model", **options):
+    vadboard.run(models=spec, **options, **footage)
+    return len(logged("video"))
+
+
+def test_what_is_a_hit_and_what_is_a_miss(footage):
+    assert computed(footage) == 6
+    assert computed(footage, "other=m.py:Model:scale=1", steps="minmax") == 0
+    Path("vidéos 视频").rename("moved")
+    shutil.copy("m.py", "copy.py")
+    assert computed(footage, "copy.py:Model") == 0
+    Path("moved").rename("vidéos 视频")
+    assert computed(footage, "m.py:Model:scale=2") == 6
+    assert computed(footage, every=2) == computed(footage, colour="grey") == computed(footage, resize=(8, 8)) == 6
+    write_video(video(1), noise(99))
+    assert computed(footage) == 1
+    assert computed(footage, refresh=True) == 6
+    write("m.py", MODEL + "# edited\n")
+    assert computed(footage) == 6
+
+
+@pytest.mark.parametrize(
+    ("code", "spec"),
+    [
+        ("def score(frame, weights): return SIGN(weights) * frame.mean()", "net.py:score:weights=w.npy"),
+        ("def score(frame, weights: Path = Path('w.npy')): return SIGN(weights) * frame.mean()", "net.py:score"),
+        ("def score(frame): return SIGN('w.npy') * frame.mean()", "net.py:score"),
+        ("def score(frame):\n from parts.inner import sign\n return sign * frame.mean()", "net.py:score"),
+        (
+            "class Net:\n def fingerprint(self): return SIGN('w' + '.npy')\n"
+            " def __call__(self, frame): return SIGN('w' + '.npy') * frame.mean()",
+            "net.py:Net",
+        ),
+    ],
+    ids=["text parameter", "path parameter", "named in the code", "imported module", "own fingerprint"],
+)
+def test_changed_weights_are_never_served_stale(footage, code, spec):
+    write("net.py", f"from pathlib import Path\nfrom numpy import load as SIGN\n{code}")
+    write("parts/inner.py", "from .deep import sign")
+    values = []
+    for sign in ("+1", "-1"):
+        np.save("w.npy", int(sign))
+        write("parts/deep.py", f"sign = {sign}")
+        values.append(vadboard.run(models=spec, **footage)["net"]["auc"].value)
+    assert values[0] == pytest.approx(1 - values[1])
+    assert values[0] > 0.7
+
+
+def test_an_object_in_memory_is_cached_only_on_its_own_word(footage):
+    class Net:
+        sign = 1
+
+        def __call__(self, frame):
+            return self.sign * frame.mean()
+
+    net = Net()
+    first = vadboard.run(models={"net": net}, **footage)
+    net.sign = -1
+    assert vadboard.run(models={"net": net}, **footage)["net"]["auc"].value == pytest.approx(
+        1 - first["net"]["auc"].value
+    )
+    assert (entries(), "not cached" in first.notes[-1]) == ([], True)
+    net.fingerprint = lambda: net.sign
+    vadboard.run(models={"net": net}, **footage)
+    assert "net: 6 of 6 videos came from the cache." in vadboard.run(models={"net": net}, **footage).notes
+
+
+def test_a_middle_frame_of_the_same_size_and_time_is_a_miss(footage, monkeypatch):
+    monkeypatch.setattr("vadboard._run.video_fingerprints._SETTLED_SECONDS", 0)
+    Path("a").mkdir()
+    plain = [cv2.IMWRITE_TIFF_COMPRESSION, 1]
+    for number, frame in enumerate(noise(0)):
+        cv2.imwrite(f"a/{number}.tif", frame, plain)
+    Path("labels.csv").write_text("video,start,end\na,3,6")
+    assert (computed(footage), computed(footage)) == (1, 0)
+    before = Path("a/12.tif").stat()
+    cv2.imwrite("a/12.tif", noise(1)[0], plain)
+    os.utime("a/12.tif", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert (Path("a/12.tif").stat().st_size, computed(footage)) == (before.st_size, 1)
+
+
+def flip_a_bit(path):
+    content = bytearray(path.read_bytes())
+    content[-40] ^= 1
+    path.write_bytes(content)
+
+
+@pytest.mark.parametrize(
+    "damage", [flip_a_bit, lambda path: path.write_bytes(b""), lambda path: shutil.copy(entries()[1], path)]
+)
+def test_a_damaged_entry_is_reported_and_computed_again(footage, cli, damage):
+    clean = numbers(cli(*RUN, "m.py:Model").json)
+    logged("video")
+    damage(entries()[0])
+    checked = cli("cache", "verify")
+    assert (checked.status, entries()[0].name in checked.err) == (1, True)
+    again = cli(*RUN, "m.py:Model")
+    assert (numbers(again.json), len(logged("video"))) == (clean, 1)
+    assert "Damaged cache entries were computed again: clip " in again.err
+    assert cli("cache", "verify").out == "6 files checked; none is damaged.\n"
+
+
+def test_a_long_video_is_written_in_pieces(footage, cli, monkeypatch):
+    clean = numbers(cli(*RUN, "m.py:Model").json)
+    monkeypatch.setattr("vadboard._run.entry_file._BUFFER_ROWS", 5)
+    assert numbers(cli(*RUN, "m.py:Model", "--refresh").json) == clean
+    assert len(logged("video")) == 12
+
+
+def test_export_gives_score_the_same_numbers(footage, cli):
+    ran = cli(*RUN, "m.py:Model").json
+    assert cli("cache", "export", "m", "m.h5").status == 0
+    assert numbers(cli("score", *RUN[1:], "m.h5").json) == numbers(ran)
+    assert "--replace" in cli("cache", "export", "m", "m.h5").err
+    cli(*RUN, "m.py:Model:scale=-1", "--replace")
+    assert "newest first" in cli("cache", "export", "m", "new.h5").err
+    newest = cli("cache", "list").out.splitlines()[3]
+    assert "scale=-1" in newest
+    assert cli("cache", "export", newest.split()[0], "new.h5").status == 0
+
+
+def test_prune_removes_only_what_it_is_told_to(footage, cli):
+    cli(*RUN, "m.py:Model", "constant", "random")
+    flip_a_bit(entries()[0])
+    old, young = (entries()[0].with_name(name) for name in (".old.tmp", ".young.tmp"))
+    old.touch(), young.touch(), os.utime(old, (0, time.time() - 2 * 86400))
+    assert cli("cache", "prune").out.startswith("Removed 2 files")
+    assert (len(entries()), young.exists()) == (17, True)
+    assert "Did you mean random" in cli("cache", "prune", "constant", "randmo").err
+    cli("cache", "prune", "constant", "--unused-days", "1")
+    assert {line.split()[1] for line in cli("cache").out.splitlines()[3:]} == {"m", "random"}
+    cli("cache", "prune", "--unused-days", "0")
+    assert entries() == []
