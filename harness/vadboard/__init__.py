@@ -8,11 +8,23 @@ if TYPE_CHECKING:
     from vadboard._api.evaluator import Evaluator
     from vadboard._api.run import run
     from vadboard._api.score import score
+    from vadboard._api.showing import Show
     from vadboard._base.errors import InputError, RunError
     from vadboard._report.leaderboard import Leaderboard
     from vadboard._results.result import Measure, Result
 
-__all__ = ["Evaluator", "InputError", "Leaderboard", "Measure", "Result", "RunError", "leaderboard", "run", "score"]
+__all__ = [
+    "Evaluator",
+    "InputError",
+    "Leaderboard",
+    "Measure",
+    "Result",
+    "RunError",
+    "Show",
+    "leaderboard",
+    "run",
+    "score",
+]
 
 # Imported on first use, so that `vadboard --help` never waits for NumPy.
 _HOMES = {
@@ -22,6 +34,7 @@ _HOMES = {
     "Measure": "_results.result",
     "Result": "_results.result",
     "RunError": "_base.errors",
+    "Show": "_api.showing",
     "leaderboard": "_api.board",
     "run": "_api.run",
     "score": "_api.score",

@@ -9,7 +9,8 @@ from typing import Any
 from vadboard._api.inputs import PathLike, Request, each_text, named_models, whole
 from vadboard._api.run_results import build_result
 from vadboard._api.run_videos import RunVideos, ShardFilled
-from vadboard._api.scoring import Scoring, check_draws
+from vadboard._api.scoring import Scoring, check_draws, check_workers
+from vadboard._api.showing import Show
 from vadboard._base.errors import InputError
 from vadboard._evaluate.plan import Specs, each_spec
 from vadboard._kinds.cost import COST
@@ -22,8 +23,6 @@ from vadboard._run.jobs import entry_key
 from vadboard._run.preparing import prepare_conditions, prepare_model
 from vadboard._run.sampling import Sampling
 from vadboard._run.session import Execute, Session
-
-MOST_WORKERS = 512
 
 
 def run(
@@ -53,6 +52,7 @@ def run(
     workers: int = 1,
     scheduler: str | None = None,
     executor: Executor | None = None,
+    show: Show | None = None,
     plugins: PathLike | Iterable[PathLike] = (),
 ) -> Leaderboard:
     """Run models over a dataset's videos, cache their predictions, and score them like `score`.
@@ -87,7 +87,7 @@ def run(
                     stack.callback(shutil.rmtree, store.model_folder(entry_key(model.job, condition)), True)
             if refresh and not (shard or limit):  # other videos' entries rest on the same fit
                 store.fitted_path(model.job.fingerprint).unlink(missing_ok=True)
-        execute = _choose_execution(stack, workers, scheduler, executor)
+        execute = _choose_execution(stack, check_workers(workers), scheduler, executor)
         alone = execute is executors.in_this_process
         session = Session(store, prepared, sampling, plugin_files, execute, alone=alone, refresh=refresh)
         try:
@@ -96,7 +96,7 @@ def run(
             return Leaderboard([], [*session.remarks(), "The shard is cached. Run without --shard to score."])
         for model in prepared:
             plan.routes([model.yields.kind, COST])
-        scoring = Scoring(plan, by, meta, bootstrap, bootstrap_seed, None if limit else results, workers)
+        scoring = Scoring(plan, by, meta, bootstrap, bootstrap_seed, None if limit else results, workers, show)
         located = footage.fill(session, plan.benchmark, conditions)
         scored = [build_result(scoring, session, model, located, sampling, perturbations) for model in prepared]
         if limit:
@@ -109,8 +109,6 @@ def run(
 
 
 def _choose_execution(stack: ExitStack, workers: int, scheduler: str | None, executor: Executor | None) -> Execute:
-    if not 1 <= workers <= MOST_WORKERS:
-        raise InputError(f"--workers takes 1 to {MOST_WORKERS}, not {workers}.")
     if scheduler and executor:
         raise InputError("give a scheduler or an executor, not both.")
     chosen = stack.enter_context(executors.dask_executor(scheduler)) if scheduler else executor

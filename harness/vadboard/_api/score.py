@@ -6,6 +6,7 @@ from typing import Any
 
 from vadboard._api.inputs import Order, PathLike, each_text, make_alignment, make_plan, named_predictions
 from vadboard._api.scoring import Scoring
+from vadboard._api.showing import Show
 from vadboard._base.errors import InputError, blame
 from vadboard._base.notes import collect_notes
 from vadboard._evaluate.plan import Specs, choose_reader
@@ -36,6 +37,8 @@ def score(
     bootstrap_seed: int = 0,
     results: PathLike | None = "results",
     replace: bool = False,
+    workers: int = 1,
+    show: Show | None = None,
     plugins: PathLike | Iterable[PathLike] = (),
 ) -> Leaderboard:
     """Score predictions, store the results and return them ranked. The arguments are the command's options.
@@ -52,7 +55,7 @@ def score(
         raise InputError("these are one model's predictions, and it needs a name: pass {'mine': predictions}.")
     if named_reader and not any(isinstance(source, Path) for source in sources.values()):
         raise InputError("a reader reads files, but these predictions are in memory. Save them, or leave it out.")
-    scoring = Scoring(plan, by, meta, bootstrap, bootstrap_seed, results)
+    scoring = Scoring(plan, by, meta, bootstrap, bootstrap_seed, results, workers, show)
 
     scored = []
     for model, source in sources.items():

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from vadboard._api.inputs import PathLike, each_text, whole
+from vadboard._api.showing import Show, Showing
 from vadboard._base.arrays import digest
 from vadboard._base.errors import InputError
 from vadboard._base.notes import collect_notes
@@ -25,6 +26,13 @@ from vadboard._results.signature import Protocol, Slice
 from vadboard._results.store import Store
 
 MOST_DRAWS = 100_000
+MOST_WORKERS = 512
+
+
+def check_workers(workers: int) -> int:
+    if not 1 <= whole(workers, "--workers") <= MOST_WORKERS:
+        raise InputError(f"--workers takes 1 to {MOST_WORKERS}, not {workers}.")
+    return int(workers)
 
 
 def check_draws(draws: int, seed: int) -> tuple[int, int]:
@@ -48,11 +56,13 @@ class Scoring:
         seed: int,
         results: PathLike | None,
         workers: int = 1,
+        show: Show | None = None,
     ) -> None:
         draws, seed = check_draws(draws, seed)
+        self._showing = None if show is None else Showing(show, plan)
         benchmark = plan.benchmark
         self.plan = plan
-        self._workers = workers
+        self._workers = check_workers(workers)
         self._meta = {str(key): str(value) for key, value in (meta or {}).items()}
         self._bootstrap = Bootstrap(draws, seed if draws else 0, benchmark.card.resample_by or benchmark.kinds[0].item)
         self._store = None if results is None else Store(Path(results).expanduser())
@@ -65,6 +75,8 @@ class Scoring:
         with collect_notes() as own_notes:
             tallied = build_tallies(plan, given, self._workers)
             measures = tuple(measure for scope in self._scopes for measure in measure_scope(tallied, scope))
+        if self._showing:
+            self._showing.draw(model, tallied)
         steps = tuple(step.definition for step in plan.steps)
         return Result(
             dataset=benchmark.name,
@@ -91,4 +103,4 @@ class Scoring:
 
     def finish(self, results: Sequence[Result], replace: bool, remarks: Iterable[str] = ()) -> Leaderboard:
         stored = self._store.save(results, replace=replace) if self._store else []
-        return Leaderboard(results, [*remarks, *stored])
+        return Leaderboard(results, [*remarks, *stored, *(self._showing.remarks if self._showing else ())])

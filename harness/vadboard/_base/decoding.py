@@ -77,6 +77,11 @@ def measure_video(path: Path) -> VideoFacts:
     return decoder.facts
 
 
+def frame_size(path: Path) -> tuple[int, int]:
+    height, width = next(iter(Decoder(path))).shape[:2]
+    return width, height
+
+
 def frame_rate(path: Path) -> float | None:
     if path.is_dir():
         return None

@@ -1,5 +1,6 @@
 """Reading text, finding files, and writing so that a kill never leaves half a file."""
 
+import fnmatch
 import hashlib
 import os
 import re
@@ -34,6 +35,18 @@ def files_under(folder: Path) -> list[Path]:
     return sorted(found)
 
 
+def entries_within(folder: Path, depth: int, pattern: str) -> list[Path]:
+    """What matches in any letter case, at most `depth` names down. Links are followed."""
+    matches = re.compile(fnmatch.translate(pattern), re.IGNORECASE).match
+    with os.scandir(folder) as listing:
+        entries = [entry for entry in listing if not entry.name.startswith((".", "__MACOSX"))]
+    found = [Path(entry) for entry in entries if matches(entry.name)]
+    for entry in entries if depth > 1 else ():
+        if entry.is_dir() and os.access(entry, os.R_OK):
+            found += entries_within(Path(entry), depth - 1, pattern)
+    return sorted(found)
+
+
 def content_digest(path: Path) -> str:
     """A digest of a file's bytes, or of the names and bytes of a folder's files."""
     if path.is_dir():
@@ -61,10 +74,10 @@ def safe_name(text: str) -> str:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, *, keep_suffix: bool = False) -> Iterator[Path]:
     """Yield a temporary path to write; on success it is synced and takes the place of `path`."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{os.urandom(8).hex()}.tmp")
+    temporary = path.with_name(f".{os.urandom(8).hex()}.tmp{path.suffix * keep_suffix}")
     try:
         yield temporary
         with temporary.open("rb+") as file:

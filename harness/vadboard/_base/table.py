@@ -17,9 +17,12 @@ from vadboard._base.notes import note
 from vadboard._base.rows import SEPARATORS, Row, guess_separator, split_rows
 
 VIDEO_HEADINGS = dict.fromkeys(["video_id", "video_name", "file", "filename", "file_name"], "video")
+FRAME_HEADINGS = dict.fromkeys(["frame_id", "frame_idx", "frame_index", "frame_number"], "frame")
 """Aliases for `read_table`."""
 _HEADER_WITHIN_LINES = 100
+_ADD_HEADINGS = " Add or rename the headings."
 _ROWS_AT_ONCE = 20_000
+_WORD = re.compile(r"(?<![\w.])[^\W\d]")
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
 
 
@@ -35,7 +38,7 @@ class Table:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def __contains__(self, column: str) -> bool:
+    def __contains__(self, column: object) -> bool:
         return column in self.columns
 
     def where(self, row: int, column: str | None = None) -> str:
@@ -67,21 +70,75 @@ class Table:
         return groups
 
 
-def read_table(path: Path, *layouts: Sequence[str], aliases: Mapping[str, str] | None = None) -> Table:
+def read_table(
+    path: Path, *layouts: Sequence[str], aliases: Mapping[str, str] | None = None, columns: Sequence[str] | None = None
+) -> Table:
     """Read a table whose header holds all the columns of one of `layouts`.
 
     The separator, the columns' order and letter case, empty rows and titles above the header do not matter.
     `aliases` maps other headings to a column's name, for use where that name is absent.
+    Give `columns` if the file may be empty or have no header: their names in order, or () if the user gave none.
     """
-    text = read_text(path)
+    text, aliases = read_text(path), aliases or {}
     with blame(path):
-        separator, header = _find_header(text, layouts, aliases or {})
+        given = name_columns(columns, layouts, aliases) if columns else []
+        try:
+            separator, header = _find_header(text, layouts, aliases)
+        except _NoHeaderError as error:
+            if columns is None:
+                raise
+            return _without_header(path, text, given, layouts[0], str(error))
         rows = (row for row in split_rows(text, separator) if row.line > header.line)
-        names = _column_names(header.cells, aliases or {})
+        names = _column_names(header.cells, aliases)
+        if given and [name for name in given if name] != [name for name in names if name in given]:
+            note("A file has a header of its own, which was used in place of `columns`.")
         if repeated := sorted({name for name in names if name and names.count(name) > 1}):
             raise InputError(f"line {header.line}: the column {listed(repeated)} stands twice. Rename one.")
         # Files joined end to end repeat their header.
         return _gather(path, separator, names, (row for row in rows if row.cells != header.cells))
+
+
+def name_columns(columns: Sequence[str], layouts: Sequence[Sequence[str]], aliases: Mapping[str, str]) -> list[str]:
+    """A user's `columns`, checked. One named `_` is not read."""
+    names = ["" if name == "_" else name for name in _column_names(columns, aliases)]
+    nearest = max(layouts, key=lambda layout: len(set(names).intersection(layout)))
+    lacking = [name for name in nearest if name not in names]
+    if lacking and not any(set(names).issuperset(layout) for layout in layouts):
+        raise InputError(f"columns=[{','.join(columns)}] has no {listed(lacking, most=6)}. Name every column in order.")
+    if repeated := [name for name in names if name and names.count(name) > 1]:
+        raise InputError(f"columns names {repeated[0]} twice. Write _ for a column that is not needed.")
+    return names
+
+
+class _NoHeaderError(InputError):
+    pass
+
+
+def _without_header(path: Path, text: str, names: Sequence[str], example: Sequence[str], lack: str) -> Table:
+    last = next((line for line in reversed(text[-4096:].splitlines()) if re.match(r"[^#]*\d", line)), "")
+    fitting = (one for one in SEPARATORS if any(_is_record(row, len(names)) for row in split_rows(last, one)))
+    separator = next(fitting, None) or guess_separator(text)
+    rows = dropwhile(lambda row: not (_is_record(row) or _NUMBER.fullmatch(row.cells[0])), split_rows(text, separator))
+    first = next(rows, None)
+    if first is None:
+        if words := next((row for row in split_rows(text, separator) if any(map(_NUMBER.match, row.cells))), None):
+            raise InputError(f"line {words.line}: expected numbers, as in `{', '.join(names or example)}`.")
+        return _gather(path, separator, names or example, iter(()))
+    if not names:
+        raise InputError(
+            f"line {first.line} has numbers, but there is {lack.removesuffix(_ADD_HEADINGS)} "
+            f"Add a header, or name the columns in order, as in columns=[{','.join(example)}]."
+        )
+    if first.cells == [str(place) for place in range(len(names))]:
+        note("A first row that counts 0, 1, 2 and so on was taken for the header that pandas writes.")
+        return _gather(path, separator, names, rows)
+    return _gather(path, separator, names, chain([first], rows))
+
+
+def _is_record(row: Row, width: int | None = None) -> bool:
+    """Mostly numbers, unlike a title."""
+    numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in row.cells)
+    return 2 * numbers > len(row.cells) and width in (None, len(row.cells))
 
 
 def _column_names(headings: Sequence[str], aliases: Mapping[str, str]) -> list[str]:
@@ -99,6 +156,8 @@ def _find_header(text: str, layouts: Sequence[Sequence[str]], aliases: Mapping[s
     # Spaces come last over the whole top, or a title such as "video frame score table" would be the header.
     for separators in (SEPARATORS[:-1], SEPARATORS[-1:]):
         for number, line in enumerate(top, start=1):
+            if not _WORD.search(line):
+                continue
             for separator in separators:
                 # NumPy's savetxt puts '# ' before a header.
                 for row in split_rows(line.removeprefix("#"), separator):
@@ -107,9 +166,9 @@ def _find_header(text: str, layouts: Sequence[Sequence[str]], aliases: Mapping[s
                         return separator, Row(number, row.cells)
                     shared = max(len(names.intersection(layout)) for layout in layouts)
                     nearest = max(nearest, (shared, row.cells), key=lambda pair: pair[0])
-    wanted = " or ".join(f"`{', '.join(layout)}`" for layout in layouts)
+    wanted = " or ".join(f"`{', '.join(layout)}`" for layout in layouts[:2])
     found = f" The nearest row has {listed(nearest[1], most=8)}." if nearest[0] else ""
-    raise InputError(f"no header with the columns {wanted}.{found} Add or rename the headings.")
+    raise _NoHeaderError(f"no header with the columns {wanted}.{found}{_ADD_HEADINGS}")
 
 
 def _gather(path: Path, separator: str, names: Sequence[str], rows: Iterator[Row]) -> Table:

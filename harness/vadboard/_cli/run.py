@@ -40,6 +40,10 @@ def run(
     workers: shared.Workers = 1,
     shard: Annotated[str | None, option("--shard", "I/N", "Only cache part I of N, from 0.")] = None,
     scheduler: Annotated[str | None, option("--scheduler", "ADDRESS", "Run on this Dask cluster.")] = None,
+    shown: shared.Shown = None,
+    budget: shared.Budget = 1,
+    show_in: shared.ShowIn = shared.DEFAULT_SHOWN,
+    show_as: shared.ShowAs = "mp4",
     plugins: shared.Plugins = None,
     format: shared.FormatOption = shared.Format.TABLE,
 ) -> None:
@@ -72,6 +76,7 @@ def run(
             shard=_pair(shard, "--shard takes I/N, such as 0/8", "/"),
             workers=workers,
             scheduler=scheduler,
+            show=shared.parse_show(shown, budget, show_in, show_as),
             plugins=plugins or (),
         )
     show(board, format)

@@ -28,6 +28,11 @@ def score(
     videos: shared.Videos = None,
     results: shared.Results = shared.DEFAULT_RESULTS,
     replace: shared.Replace = False,
+    workers: shared.Workers = 1,
+    shown: shared.Shown = None,
+    budget: shared.Budget = 1,
+    show_in: shared.ShowIn = shared.DEFAULT_SHOWN,
+    show_as: shared.ShowAs = "mp4",
     plugins: shared.Plugins = None,
     format: shared.FormatOption = shared.Format.TABLE,
 ) -> None:
@@ -54,6 +59,8 @@ def score(
         bootstrap_seed=bootstrap_seed,
         results=results,
         replace=replace,
+        workers=workers,
+        show=shared.parse_show(shown, budget, show_in, show_as),
         plugins=plugins or (),
     )
     show(board, format)

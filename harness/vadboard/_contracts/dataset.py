@@ -15,6 +15,8 @@ class Dataset:
     """Each kind of truth, all with the same ids; the main one first. A function is called only if needed."""
     attributes: Mapping[str, Mapping[str, str | Sequence[str]]] = field(default_factory=dict)
     """Attribute name to item id to one value or several."""
+    lacking: Mapping[AnyKind, str] = field(default_factory=dict)
+    """For a kind of truth that is optional and was not found, a sentence on how to supply it."""
 
 
 class Adapter(Component):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, TypeVar
 
 from vadboard._contracts.component import Component
+from vadboard._contracts.findings import Findings
 from vadboard._contracts.tally import Tally
 from vadboard._kinds.kind import AnyKind
 
@@ -60,3 +61,10 @@ class Metric(Component):
     def tally(self, truth: Any, predictions: Any, context: Context, /) -> Tally:
         """Do the expensive work, once."""
         raise NotImplementedError
+
+    def findings(self, truth: Any, predictions: Any, context: Context, item: int, budget: float, /) -> Findings:
+        """Optional, for `--show`: what is found and missed in one video, within a budget of false positives a frame."""
+        raise NotImplementedError
+
+    def can_show(self) -> bool:
+        return type(self).findings is not Metric.findings

@@ -7,8 +7,9 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
-from vadboard._base.decoding import VideoFacts, frame_rate, measure_video
+from vadboard._base.decoding import VideoFacts, frame_rate, frame_size, measure_video
 from vadboard._base.errors import InputError, counted, listed
+from vadboard._base.files import entries_within
 from vadboard._base.limits import check_values
 from vadboard._base.notes import note
 from vadboard._base.rows import read_rows
@@ -54,6 +55,15 @@ class Source:
                     return matches[0]
             level = [entry for entry in entries if entry.is_dir()]
         return None
+
+    def files(self, pattern: str) -> list[Path]:
+        """All files in the data folder whose name matches, in any letter case, but those for training."""
+        if self.data.is_file():
+            return [self.data] * fnmatchcase(self.data.name.lower(), pattern.lower())
+        return [path for path in self._for_testing(pattern) if path.is_file()]
+
+    def folders(self, pattern: str) -> list[Path]:
+        return [path for path in self._for_testing(pattern) if path.is_dir()]
 
     def listed_lengths(self) -> dict[str, int]:
         """The videos and lengths in the data folder's `frame_counts.txt` or `frame_ranges.txt`, if any."""
@@ -117,6 +127,11 @@ class Source:
         path = self.find_video(video)
         return frame_rate(path) if path else None
 
+    def frame_size(self, video: str) -> tuple[int, int] | None:
+        """The width and height of the video's first frame, if the video is here."""
+        path = self.find_video(video)
+        return frame_size(path) if path else None
+
     def training_videos(self) -> list[Path]:
         if self.train:
             return [_files_first(paths)[0] for _, paths in sorted(videos_under(self.train).items())]
@@ -124,6 +139,10 @@ class Source:
             if found := [paths for name, paths in sorted(videos.items()) if self._is_for_training(name)]:
                 return _files_first([path for paths in found for path in paths])
         return []
+
+    def _for_testing(self, pattern: str) -> list[Path]:
+        named = entries_within(self.folder, _SEARCH_DEPTH + 1, pattern)
+        return [path for path in named if not self._is_for_training(path.relative_to(self.folder).as_posix())]
 
     def _decoded(self, video: str) -> VideoFacts:
         return measure_video(self.video_path(video))

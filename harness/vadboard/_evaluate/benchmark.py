@@ -39,6 +39,7 @@ class Benchmark:
         with collect_notes() as self._notes:
             self._dataset = choice.adapter.component.load(source)
         self.kinds = tuple(self._dataset.truth)
+        self.lacking = self._dataset.lacking
         self._truth: dict[AnyKind, tuple[Any, list[str]]] = {}
         self._digests: dict[AnyKind, str] = {}
         self._differing: set[AnyKind] = set()
@@ -113,4 +114,4 @@ def _folded(name: str) -> str:
 
 
 def _in_words(counts: Mapping[str, Any]) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in counts.items())
+    return ", ".join(f"{name}: {count:,}" if count == 1 else f"{count:,} {name}" for name, count in counts.items())

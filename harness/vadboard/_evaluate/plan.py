@@ -55,10 +55,13 @@ class Plan:
             needs = unfed[0].component.kinds
             if not any(kind.needs_labels for kind in needs):
                 raise InputError(f"{unfed[0].key()} is measured while a model runs. Use `vadboard run` for it.")
+            subject, benchmark = f"{unfed[0].key()} scores {listed(needs)}", self.benchmark
+            if any(kind.serves(needed) for kind in benchmark.kinds for needed in needs):
+                raise InputError(f"{subject}, but these predictions are {given[0]}. Choose another metric or reader.")
+            remedy = next((benchmark.lacking[kind] for kind in needs if kind in benchmark.lacking), "")
             raise InputError(
-                f"{unfed[0].key()} scores {listed(needs)}, but these predictions are {given[0]} "
-                f"and {self.benchmark.name} has labels for {listed(self.benchmark.kinds)}. "
-                "Choose another metric, or other predictions."
+                f"{subject}, but {benchmark.name} has labels only for {listed(benchmark.kinds)}. "
+                + (remedy or "Choose another metric.")
             )
         return routes
 

@@ -35,6 +35,7 @@ class Tallied:
     metric: Configured[Metric]
     tally: Tally
     stage: Stage
+    context: Context
     notes: list[str]
 
     @property
@@ -86,7 +87,7 @@ def build_tallies(plan: Plan, given: Mapping[AnyKind, Any], workers: int = 1) ->
             skipped = [step.key() for step in (*plan.post, *plan.steps) if not _reaches(step, source, target)]
             if skipped and target.needs_labels:
                 note(f"{metric.key()} scores {target}, which {', '.join(skipped)} does not change.")
-        tallied.append(Tallied(metric, tally, stage, notes))
+        tallied.append(Tallied(metric, tally, stage, contexts[target], notes))
     return tallied
 
 

@@ -65,7 +65,7 @@ def match_videos(names: Iterable[Any], ids: Iterable[str]) -> dict[str, Any]:
         remedy = (
             suggest(unknown[0], unmatched)
             if unmatched
-            else "Remove the extra ones, or give the reader unknown=skip, as in --reader arrays:unknown=skip."
+            else "Remove the extra ones, or give the reader unknown=skip, as in --reader NAME:unknown=skip."
         )
         raise InputError(f"the dataset has no video named {listed(map(repr, unknown))}. {remedy}")
     return matched
@@ -85,7 +85,8 @@ def _series(video: str, given: Any) -> Floats:
         if scores.size != max(scores.shape, default=1) and scores.size:
             raise InputError(
                 f"the scores have shape {scores.shape}, not one for each frame. "
-                "If one axis is crops, average over it, as --reader arrays:crops=mean does."
+                "If one axis is crops, average over it, as --reader arrays:crops=mean does. "
+                "For score maps give --reader maps, and for boxes --reader video-boxes."
             )
         return scores.ravel()
 

@@ -140,9 +140,18 @@ def _columns(samples: Sequence[Measure]) -> list[Column]:
     for sample in samples:
         namesakes = [other for other in samples if other.key == sample.key]
         seen[sample.key] += 1
-        heading = f"{sample.key} ({seen[sample.key]})" if len(namesakes) > 1 else sample.key
+        headings = _headings(namesakes)
+        heading = headings[seen[sample.key] - 1]
         if seen[sample.key] > 1:
             differences = "; ".join(sample.signature.differences(namesakes[0].signature))
-            note(f"{heading} is ranked apart from {sample.key} (1). It differs in {differences}.")
+            note(f"{heading} is ranked apart from {headings[0]}. It differs in {differences}.")
         columns.append(Column(heading, sample.key, sample.signature, sample.better, sample.unit))
     return columns
+
+
+def _headings(namesakes: Sequence[Measure]) -> list[str]:
+    """Columns with one key are told apart by the form of their predictions if that will do, or else by number."""
+    key = namesakes[0].key
+    forms = [sample.signature.form.partition(" ")[0] for sample in namesakes]
+    marks = forms if all(forms) and len(set(forms)) == len(forms) else range(1, len(forms) + 1)
+    return [f"{key} ({mark})" for mark in marks] if len(namesakes) > 1 else [key]
