@@ -28,5 +28,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[dev,cluster]"
+	$(BIN)/python -m pip install --quiet --editable ".[dev,cluster,maps]"
 	touch $@ .venv/.installed

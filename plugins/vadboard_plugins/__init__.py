@@ -26,6 +26,11 @@ def vadboard_metrics() -> dict[str, str]:
             "event-f1": "events:EventF1",
             "far": "thresholded:Far",
             "pauc": "roc:PartialAuc",
+            "pixel-auc": "regions.pixels:PixelAuc",
+            "rbdc": "regions.criteria:Rbdc",
+            "rbdr": "regions.criteria:Rbdr",
+            "tbdc": "regions.criteria:Tbdc",
+            "tbdr": "regions.criteria:Tbdr",
             "temporal-map": "events:TemporalMap",
             "tpr-at-fpr": "roc:TprAtFpr",
         },
@@ -36,7 +41,13 @@ def vadboard_metrics() -> dict[str, str]:
 def vadboard_readers() -> dict[str, str]:
     return _late(
         "readers",
-        {"arrays": "frame_arrays:Arrays", "frame-table": "frame_table:FrameTable", "text": "frame_arrays:Text"},
+        {
+            "arrays": "frame_arrays:Arrays",
+            "frame-table": "frame_table:FrameTable",
+            "maps": "maps:ScoreMaps",
+            "text": "frame_arrays:Text",
+            "video-boxes": "video_boxes:VideoBoxes",
+        },
     )
 
 

@@ -18,6 +18,7 @@ _CELLS_AT_ONCE = 1 << 18
 _FEWEST_DRAWS_AT_ONCE = 16
 # Counting in 32 bits is twice as fast. This leaves room for a formula to add or double two counts.
 _MOST_IN_32_BITS = 1 << 30
+_TINY = 1e-300
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Sweep:
     """Negatives strictly above it."""
     negatives: Floats
     """All negatives, shape (draws,)."""
+    units: Ints
+    weights: Ints
 
     @cached_property
     def positives(self) -> Floats:
@@ -42,6 +45,21 @@ class Sweep:
     def total(self, per_level: Array) -> Floats:
         """The sum of a quantity over all positives."""
         return np.asarray(np.einsum("ld,ld->d", self.gained, per_level, dtype=np.float64))
+
+    def sum_of(self, per_item: Array) -> Floats:
+        """Of any other count that the items have."""
+        per_unit = np.bincount(self.units + 1, per_item)[1:]
+        return np.asarray(self.weights[:, : len(per_unit)] @ per_unit, np.float64)
+
+    def area_up_to(self, limit: Floats) -> Floats:
+        """Under the positives against the negatives, going on level if the negatives end before the limit."""
+        # Each positive adds the part of [0, limit] to the right of where it enters; among ties it enters evenly.
+        end = np.minimum(self.false, limit)
+        area = limit * self.positives - self.total(end)
+        if self.false_above is self.false:
+            return area
+        start = np.minimum(self.false_above, limit)
+        return area + self.total((end - start) ** 2 / np.maximum(self.false - self.false_above, _TINY)) / 2
 
     def at(self, counts: Array, levels: Ints) -> Floats:
         """Each draw's count at its own level; 0 at level -1."""
@@ -167,6 +185,7 @@ class _Pooled:
         levels, gained = _levels(ranking.positives.among(units))
         negatives = np.sort(ranking.negatives.among(units))
         self.levels = len(levels)
+        self._of_item = units
         self._negatives = len(negatives)
         self._gained = gained[::-1, None]
         below = np.searchsorted(negatives, levels)
@@ -177,9 +196,8 @@ class _Pooled:
     def sweep(self, weights: Ints) -> Sweep:
         times = weights[:, 0].astype(np.float64)
         gained = self._gained * times
-        return Sweep(
-            gained, gained.cumsum(axis=0), self._false * times, self._false_above * times, self._negatives * times
-        )
+        false = self._false * times, self._false_above * times, self._negatives * times
+        return Sweep(gained, gained.cumsum(axis=0), *false, self._of_item, weights)
 
 
 class _ByUnit:
@@ -189,6 +207,7 @@ class _ByUnit:
         scores, unit, length = ranking.positives.runs(units)
         levels, _ = _levels(scores)
         self.levels, self._units = len(levels), int(units.max()) + 1
+        self._of_item = units
         positives = np.bincount(unit, length, self._units)
         self._gained = self._matrix(len(levels) - 1 - np.searchsorted(levels, scores), unit, length)
 
@@ -215,7 +234,8 @@ class _ByUnit:
         true = gained.cumsum(axis=0, dtype=times.dtype)
         false.cumsum(axis=0, out=false, dtype=times.dtype)
         false_above = false - self._tied @ times if self._tied.nnz else false
-        return Sweep(gained, true, false, false_above, np.asarray(self._negatives @ times, np.float64))
+        negatives = np.asarray(self._negatives @ times, np.float64)
+        return Sweep(gained, true, false, false_above, negatives, self._of_item, weights)
 
 
 def if_both_classes(sweep: Sweep, values: Floats) -> Floats:

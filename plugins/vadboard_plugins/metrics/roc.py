@@ -23,11 +23,7 @@ def area(sweep: Sweep) -> Floats:
 
 
 def partial_area(sweep: Sweep, fpr: float) -> Floats:
-    limit = fpr * sweep.negatives
-    # Each positive adds the part of [0, limit] to the right of where it enters; among ties it enters evenly.
-    start, end = np.minimum(sweep.false_above, limit), np.minimum(sweep.false, limit)
-    ramp = np.nan_to_num(ratio((end - start) ** 2, 2 * (sweep.false - sweep.false_above)))
-    raw = ratio(sweep.total(limit - end + ramp), sweep.positives * sweep.negatives)
+    raw = ratio(sweep.area_up_to(fpr * sweep.negatives), sweep.positives * sweep.negatives)
     chance = fpr**2 / 2
     return (1 + (raw - chance) / (fpr - chance)) / 2
 
@@ -57,7 +53,7 @@ def rate_at_fpr(sweep: Sweep, fpr: float) -> Floats:
     return if_both_classes(sweep, ratio(sweep.at(sweep.true, level), sweep.positives))
 
 
-def _roc_curve(sweep: Sweep) -> dict[str, tuple[Floats, Floats]]:
+def roc_curve(sweep: Sweep) -> dict[str, tuple[Floats, Floats]]:
     false, true = sweep.corners()
     return {"roc": (false / false[-1], true / true[-1])}
 
@@ -70,7 +66,7 @@ class Auc(Metric):
     curves = {"roc": Curve("false-positive rate", "true-positive rate")}
 
     def tally(self, truth: Labels, scores: Floats, context: Context) -> Tally:
-        return Ranking.shared(truth, scores, context).tally(area, _roc_curve)
+        return Ranking.shared(truth, scores, context).tally(area, roc_curve)
 
 
 class PartialAuc(Metric):

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from msgspec import Meta
 
-from vadboard.plugin import Array, FrameStream
+from vadboard.plugin import MAPS, Array, FrameStream
 from vadboard_plugins.models.imaging import OpenCvModel, between_frames, grey
 
 # In pixels a frame. Without it, any flicker in a cell where nothing ever moved would be infinitely surprising.
@@ -18,6 +18,8 @@ _LEAST_SPREAD = 0.1
 @dataclass
 class Flow(OpenCvModel):
     """How far each cell's motion, in each of four directions, exceeds that of the training videos."""
+
+    yields = MAPS
 
     columns: Annotated[int, Meta(ge=2, le=256)] = 20
     rows: Annotated[int, Meta(ge=2, le=256)] = 15
@@ -34,9 +36,9 @@ class Flow(OpenCvModel):
         self.spread = np.sqrt(np.maximum(mean_square - self.mean**2, 0)) + _LEAST_SPREAD
         return {"mean": self.mean, "spread": self.spread}
 
-    def predict(self, frames: FrameStream) -> Iterator[float]:
+    def predict(self, frames: FrameStream) -> Iterator[Array]:
         for motion in self._motion(frames):
-            yield float(np.maximum((motion - self.mean) / self.spread, 0).max(axis=2).max())
+            yield np.maximum((motion - self.mean) / self.spread, 0).max(axis=2)
 
     def _motion(self, frames: Iterable[Array]) -> Iterator[Array]:
         size = self.columns * self.cell, self.rows * self.cell

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from msgspec import Meta
 
-from vadboard.plugin import Array, FrameStream
+from vadboard.plugin import BOXES, Array, FrameStream
 from vadboard_plugins.models.imaging import OpenCvModel, shrunk
 
 _FOREGROUND = 255  # shadows are 127
@@ -18,17 +18,19 @@ _FOREGROUND = 255  # shadows are 127
 class Mog2(OpenCvModel):
     """Blobs that differ from a mixture-of-Gaussians background, scored by their share of the frame."""
 
+    yields = BOXES
+
     history: Annotated[int, Meta(ge=1, le=10**6)] = 500
     threshold: Annotated[float, Meta(gt=0)] = 16
     width: Annotated[int, Meta(ge=16)] = 320
     """Wider frames are shrunk to this."""
 
-    def predict(self, frames: FrameStream) -> Iterator[float]:
+    def predict(self, frames: FrameStream) -> Iterator[Array]:
         background = cv2.createBackgroundSubtractorMOG2(self.history, self.threshold)
         for place, frame in enumerate(frames):
             foreground = background.apply(shrunk(frame, self.width)) == _FOREGROUND
             # The first frame is the background, so nothing can differ from it yet.
-            yield float(_boxes(foreground & (place > 0), frame.shape[1::-1])[:, 4].max(initial=0))
+            yield _boxes(foreground & (place > 0), frame.shape[1::-1])
 
 
 def _boxes(foreground: Array, frame_size: tuple[int, ...]) -> Array:

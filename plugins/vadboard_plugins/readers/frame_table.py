@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Meta
 
 from vadboard.plugin import (
+    FRAME_HEADINGS,
     FRAMES,
     VIDEO_HEADINGS,
     Floats,
@@ -24,7 +25,7 @@ _PER_FRAME = ("video", "frame", "score")
 _PER_SEGMENT = ("video", "start", "end", "score")
 _HEADINGS = {
     **VIDEO_HEADINGS,
-    **dict.fromkeys(["frame_id", "frame_idx", "frame_index", "frame_number"], "frame"),
+    **FRAME_HEADINGS,
     "start_frame": "start",
     "end_frame": "end",
     "anomaly_score": "score",
