@@ -14,10 +14,17 @@ def vadboard_datasets() -> dict[str, str | Path]:
         "intervals": "vadboard_datasets.intervals:Intervals",
         "masks": "vadboard_datasets.masks:Masks",
         "matlab-ranges": "vadboard_datasets.matlab_ranges:MatlabRanges",
+        "merl-tracks": "vadboard_datasets.tracks:MerlTracks",
+        "object-masks": "vadboard_datasets.ubnormal:ObjectMasks",
+        "track-json": "vadboard_datasets.complexvad:TrackJson",
+        "tracks": "vadboard_datasets.tracks:CornerTracks",
         "xd-list": "vadboard_datasets.xd_list:XdList",
     }
 
 
 @hookimpl
 def vadboard_demos() -> dict[str, str]:
-    return {"scores": "vadboard_datasets.demo_scores:SyntheticScores"}
+    return {
+        "baselines": "vadboard_datasets.demo_street:SyntheticStreet",
+        "scores": "vadboard_datasets.demo_scores:SyntheticScores",
+    }

@@ -8,7 +8,8 @@ import numpy as np
 from vadboard.plugin import InputError, Labels, check_values, counted, note
 
 Index = Literal["1-inclusive", "0-inclusive", "0-half-open"]
-FRAME_METRICS = ("auc", "ap", "eer", "cost")
+# Of a dataset's default metrics, those are scored that its labels and the predictions can feed.
+FRAME_METRICS = ("auc", "ap", "eer", "rbdc", "tbdc", "cost")
 NORMAL = "Normal"
 # Published annotations overrun their videos by up to 2 frames, or 3 under another index convention.
 OVERRUN_FRAMES = 5

@@ -1,11 +1,11 @@
 """Labels as one 0/1 array a video."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from vadboard.plugin import (
-    FRAMES,
     OPERATIONAL,
     Adapter,
     Dataset,
@@ -17,7 +17,9 @@ from vadboard.plugin import (
     read_arrays,
     without_video_extension,
 )
+from vadboard_datasets.added_tracks import with_any_tracks
 from vadboard_datasets.events import FRAME_METRICS
+from vadboard_datasets.tracks import FrameSize
 
 
 class Masks(Adapter):
@@ -29,12 +31,15 @@ class Masks(Adapter):
     """What to look for in the data folder before taking the folder itself."""
     prefix: Annotated[str | None, OPERATIONAL] = None
     """The attribute that a name's first part, up to `_`, stands for."""
+    size: FrameSize = None
 
     def load(self, source: Source) -> Dataset:
         found = source.search(*self.files) if self.files and source.data.is_dir() else None
         labels = read_masks(found or source.data)
         prefixes = {video: video.partition("_")[0] for video in labels.ids}
-        return Dataset({FRAMES: labels}, {self.prefix: prefixes} if self.prefix else {})
+        return replace(
+            with_any_tracks(labels, source, self.size), attributes={self.prefix: prefixes} if self.prefix else {}
+        )
 
 
 def read_masks(path: Path) -> Labels:

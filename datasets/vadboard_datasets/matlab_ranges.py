@@ -7,7 +7,6 @@ from typing import Annotated
 import numpy as np
 
 from vadboard.plugin import (
-    FRAMES,
     OPERATIONAL,
     Adapter,
     Dataset,
@@ -19,8 +18,10 @@ from vadboard.plugin import (
     read_arrays,
     read_text,
 )
+from vadboard_datasets.added_tracks import with_any_tracks
 from vadboard_datasets.events import FRAME_METRICS, indexed_events, label_frames
 from vadboard_datasets.masks import read_masks
+from vadboard_datasets.tracks import FrameSize
 
 
 class MatlabRanges(Adapter):
@@ -34,12 +35,13 @@ class MatlabRanges(Adapter):
     """The videos are named by `prefix` and their position in this many digits."""
     lengths: Annotated[tuple[int, ...], OPERATIONAL] = ()
     """Used where the data folder has no frame counts."""
+    size: FrameSize = None
 
     def load(self, source: Source) -> Dataset:
         path = source.find(*self.files)
-        if path.suffix.lower() not in (".mat", ".m"):  # Avenue's other label set circulates as masks
-            return Dataset({FRAMES: read_masks(path)})
-        return Dataset({FRAMES: self._labels(path, source)})
+        # Avenue's other label set circulates as masks.
+        labels = self._labels(path, source) if path.suffix.lower() in (".mat", ".m") else read_masks(path)
+        return with_any_tracks(labels, source, self.size)
 
     def _labels(self, path: Path, source: Source) -> Labels:
         edges = _from_script(path) if path.suffix.lower() == ".m" else _from_cells(path)

@@ -1,0 +1,60 @@
+"""ComplexVAD's annotations, as one other project's reader takes them."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+import numpy as np
+from msgspec import Meta
+
+from vadboard.plugin import Adapter, BoxRows, Dataset, InputError, Source, Tracks, read_text
+from vadboard_datasets.events import NORMAL
+from vadboard_datasets.tracks import REGION_METRICS, FrameSize, dataset_of, sizes_from
+
+_ENDING = "_annotation.json"
+
+
+class _Annotation(msgspec.Struct):
+    track_id: int | str
+    frame_id: Annotated[int, Meta(ge=-(2**53), le=2**53)]
+    bbox: tuple[float, float, float, float]
+    object_type: str | int | None = None
+
+
+class _File(msgspec.Struct):
+    total_frames: Annotated[int, Meta(ge=1)]
+    annotations: list[_Annotation]
+
+
+class TrackJson(Adapter):
+    """A `<video>_annotation.json` for each video, with `total_frames` and `annotations`."""
+
+    metrics = REGION_METRICS
+
+    box: Literal["xywh", "xyxy"] = "xywh"
+    first_frame: Annotated[int, Meta(ge=0, le=10**9)] = 0
+    size: FrameSize = None
+
+    def load(self, source: Source) -> Dataset:
+        lengths, boxes, objects = {}, {}, {}
+        for path in source.files(f"*{_ENDING}"):
+            if (video := path.name[: -len(_ENDING)]) in lengths:
+                raise InputError(f"{path}: {video} is annotated twice. Keep one file.")
+            try:
+                file = msgspec.json.decode(read_text(path), type=_File, strict=False)
+            except msgspec.DecodeError as error:
+                raise InputError(f"{path}: {error}. Correct it.") from error
+            lengths[video], boxes[video] = file.total_frames, self._rows(path, file.annotations)
+            kinds = {str(one.object_type) for one in file.annotations if one.object_type is not None}
+            objects[video] = sorted(kinds) if file.annotations else [NORMAL]
+        if not lengths:
+            raise InputError(f"{source.data} holds no <video>{_ENDING}. Point --data at the dataset's folder.")
+        return dataset_of(Tracks.of(lengths, boxes, sizes_from(source, self.size)), {"object": objects})
+
+    def _rows(self, path: Path, annotations: list[_Annotation]) -> BoxRows:
+        corners = np.array([one.bbox for one in annotations]).reshape(-1, 4)
+        if self.box == "xywh":
+            corners[:, 2:] += corners[:, :2]
+        frames = np.array([one.frame_id for one in annotations])
+        tracks = np.array([str(one.track_id) for one in annotations])
+        return BoxRows(frames, corners, tracks, lambda row: f"{path}, annotation {row}", self.first_frame)

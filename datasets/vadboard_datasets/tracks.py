@@ -1,0 +1,80 @@
+"""Datasets whose labels are tracks of boxes. A frame is anomalous if it has one."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Annotated
+
+from msgspec import Meta
+
+from vadboard.plugin import (
+    FRAMES,
+    OPERATIONAL,
+    REGIONS,
+    Adapter,
+    BoxRows,
+    Dataset,
+    InputError,
+    Size,
+    Source,
+    Tracks,
+    counted,
+    listed,
+    note,
+    video_id,
+)
+from vadboard_datasets.track_files import CORNER_COLUMNS, MERL_PATTERN, read_corner_files, read_merl, track_files_in
+
+REGION_METRICS = ("auc", "rbdc", "tbdc", "cost")
+Side = Annotated[int, Meta(ge=1, le=1 << 16)]
+# Where it matters, for maps, the size that was used is in the signature.
+FrameSize = Annotated[tuple[Side, Side] | None, OPERATIONAL]
+
+
+def sizes_from(source: Source, otherwise: Size | None) -> Callable[[str], Size | None]:
+    return cache(lambda video: source.frame_size(video) or otherwise)
+
+
+def dataset_of(tracks: Tracks, attributes: Mapping[str, Mapping[str, list[str]]] | None = None) -> Dataset:
+    return Dataset({FRAMES: tracks.frame_labels(), REGIONS: tracks}, attributes or {})
+
+
+def _with_normal_videos(source: Source, boxes: Mapping[str, BoxRows], size: Size | None) -> Dataset:
+    named = source.listed_lengths() or source.video_names()
+    others = {video_id(name) for name in named if not any(part.startswith("train") for part in name.lower().split("/"))}
+    folded = {video.casefold() for video in boxes}
+    if normal := sorted(video for video in others if video.casefold() not in folded):
+        note(f"With no tracks given, {counted(len(normal), 'video')} counted as normal: {listed(normal)}.")
+    return dataset_of(Tracks.of(source.lengths([*boxes, *normal]), boxes, sizes_from(source, size)))
+
+
+class MerlTracks(Adapter):
+    """Street Scene's layout: a `<video>_gt.txt` of `filename track centre_x centre_y width height` for each video."""
+
+    metrics = REGION_METRICS
+
+    size: FrameSize = None
+    """The frames' width and height, used where the videos are not at hand."""
+
+    def load(self, source: Source) -> Dataset:
+        if not (files := source.files(MERL_PATTERN)):
+            raise InputError(f"{source.data} holds no file such as Test001_gt.txt. Point --data at the dataset.")
+        return _with_normal_videos(source, read_merl(files), self.size)
+
+
+class CornerTracks(Adapter):
+    """A `<video>.txt` of `track, frame, x0, y0, x1, y1` for each video, or one table with a `video` column."""
+
+    metrics = REGION_METRICS
+
+    columns: Annotated[tuple[str, ...], OPERATIONAL] = CORNER_COLUMNS
+    inclusive: bool = True
+    first_frame: Annotated[int, Meta(ge=0, le=10**9)] = 0
+    size: FrameSize = None
+
+    def load(self, source: Source) -> Dataset:
+        folder = source.search("tracks") if source.data.is_dir() else None
+        if not (files := track_files_in(folder or source.data)):
+            raise InputError(f"{source.data} holds no text file of tracks. Point --data at their folder.")
+        note("Frame labels come from the tracks: a frame is anomalous if it has a box.")
+        boxes = read_corner_files(files, self.columns, inclusive=self.inclusive, first_frame=self.first_frame)
+        return _with_normal_videos(source, boxes, self.size)

@@ -1,0 +1,134 @@
+"""UBnormal: a list of anomalous objects for each video, and a mask for each frame whose pixels are object ids."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from vadboard.plugin import (
+    FRAMES,
+    REGIONS,
+    Adapter,
+    Array,
+    BoxRows,
+    Dataset,
+    InputError,
+    Ints,
+    Size,
+    Source,
+    Table,
+    Tracks,
+    frame_files,
+    read_image,
+    read_rows,
+    read_table,
+    video_id,
+)
+from vadboard_datasets.events import Event, label_frames
+from vadboard_datasets.tracks import REGION_METRICS
+
+_COLUMNS = ("object", "first", "last")
+_ENDING = "_annotations"
+
+
+@dataclass(frozen=True)
+class _Video:
+    name: str
+    folder: Path | None
+
+    @cached_property
+    def masks(self) -> dict[int, Path]:
+        files = frame_files(self.folder) if self.folder else []
+        return {int(found[1]): file for file in files if (found := re.search(r"_(\d+)_gt\.", file.name))}
+
+    def objects(self, *endings: str) -> Table | None:
+        files = (self.folder / f"{self.name}{ending}" for ending in endings) if self.folder else ()
+        file = next((file for file in files if file.exists()), None)
+        if file is None and self.name.lower().startswith("abnormal"):
+            raise InputError(f"{self.name} has no {self.name}{_ENDING}/{self.name}_tracks.txt. Add it.")
+        return read_table(file, _COLUMNS, columns=_COLUMNS) if file else None
+
+    def events(self) -> list[Event]:
+        table = self.objects("_tracks.txt")
+        spans = _spans(table) if table else ()
+        return [Event(self.name, first, last + 1, where) for _, first, last, where in spans]
+
+    def boxes(self, length: int) -> BoxRows:
+        """Each row of the list is a track. The authors' corrected list counts where there is one."""
+        table = self.objects("_new_tracks.txt", "_tracks.txt")
+        spans = _spans(table) if table else []
+        rows = []
+        for frame in sorted({frame for _, first, last, _ in spans for frame in range(first, min(last + 1, length))}):
+            if frame not in self.masks:
+                raise InputError(f"{self.folder} has no {self.name}_{frame:04}_gt.png. Add it.")
+            mask = read_image(self.masks[frame], unchanged=True)
+            for track, (number, first, last, _) in enumerate(spans):
+                if first <= frame <= last and (box := _box_of(np.atleast_3d(mask)[..., 0] == number)):
+                    rows.append((frame, *box, track))
+        found = np.array(rows, np.float64).reshape(-1, 6)
+        return BoxRows(found[:, 0], found[:, 1:5], found[:, 5], lambda row: str(self.masks[int(found[row, 0])]))
+
+    @cached_property
+    def size(self) -> Size | None:
+        first = next(iter(self.masks.values()), None)
+        height, width = read_image(first).shape[:2] if first else (0, 0)
+        return (width, height) if first else None
+
+
+def _spans(table: Table) -> list[tuple[int, int, int, str]]:
+    columns: list[Ints] = [table.whole_numbers(name) for name in _COLUMNS]
+    spans = [(int(n), int(a), int(b), table.where(row)) for row, (n, a, b) in enumerate(zip(*columns, strict=True))]
+    for _, first, last, where in spans:
+        if not 0 <= first <= last:
+            raise InputError(f"{where}: frames {first} to {last} are no span. Correct it.")
+    return spans
+
+
+def _box_of(pixels: Array) -> tuple[int, int, int, int] | None:
+    """Around the largest piece, as in the authors' scripts. An object that is hidden has none."""
+    import cv2
+
+    pieces, _ = cv2.findContours(pixels.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    if not pieces:
+        return None
+    x, y, width, height = cv2.boundingRect(max(pieces, key=cv2.contourArea))
+    return x, y, x + width, y + height
+
+
+class ObjectMasks(Adapter):
+    """UBnormal's layout: `<video>_annotations` folders with `<video>_tracks.txt` and a mask for each frame."""
+
+    metrics = REGION_METRICS
+
+    def load(self, source: Source) -> Dataset:
+        folders = {path.name[: -len(_ENDING)]: path for path in source.folders(f"*{_ENDING}")}
+        if not folders:
+            raise InputError(f"{source.data} holds no <video>{_ENDING} folder. Point --data at the dataset's folder.")
+        videos = {name: _Video(name, folders.get(name)) for name in _test_videos(source, folders)}
+        listed = source.listed_lengths()
+        lengths = {name: listed.get(name) or _whole_count(video.masks) for name, video in videos.items()}
+        lengths |= source.lengths(name for name, length in lengths.items() if not length)
+        labels = label_frames(lengths, (event for video in videos.values() for event in video.events()))
+
+        def tracks() -> Tracks:
+            boxes = {name: video.boxes(lengths[name]) for name, video in videos.items()}
+            return Tracks.of(lengths, boxes, lambda name: videos[name].size or source.frame_size(name))
+
+        scenes = {name: found[1] for name in videos if (found := re.search(r"scene_(\d+)", name, re.IGNORECASE))}
+        return Dataset({FRAMES: labels, REGIONS: tracks}, {"scene": scenes})
+
+
+def _whole_count(masks: Mapping[int, Path]) -> int:
+    """The number of frames if every one has a mask, or else 0."""
+    return len(masks) if max(masks, default=-1) == len(masks) - 1 else 0
+
+
+def _test_videos(source: Source, folders: Mapping[str, Path]) -> list[str]:
+    """All splits lie together, so the authors' lists say which are for testing."""
+    if lists := source.files("*normal_test_video_names.txt"):
+        return [video_id(row.cells[0]) for path in lists for row in read_rows(path)]
+    found = (video_id(name) for name in source.video_names() if not name.endswith(_ENDING))
+    return sorted({*folders, *(source.listed_lengths() or found)})
