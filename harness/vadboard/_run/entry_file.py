@@ -1,4 +1,4 @@
-"""One cache file: HDF5, written once, with a checksum of the rest in its user block.
+"""One cache file: HDF5, written once, with a checksum of the rest and an index in its user block.
 
 The checksum is tested before HDF5 parses anything, since the library can hang or crash on a damaged file.
 """
@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+import msgspec
 import numpy as np
 
 from vadboard._base.arrays import Array
@@ -16,6 +17,7 @@ from vadboard._base.files import replacing
 from vadboard._base.stacks import Hdf5Stack
 
 _USER_BLOCK = 512
+_CHECKSUM_BYTES = 128
 _BUFFER_BYTES = 4 << 20
 _BUFFER_ROWS = 8192
 
@@ -24,13 +26,13 @@ class DamagedError(Exception):
     """The file is not as it was written."""
 
 
-def _header(path: Path, file: IO[bytes]) -> bytes:
+def _checksum(path: Path, file: IO[bytes]) -> bytes:
     """The file's place is in the sum, so that an entry copied over another is damage too."""
     sha = hashlib.sha256(f"{path.parent.name}/{path.name}".encode())
-    file.seek(_USER_BLOCK)
+    file.seek(_CHECKSUM_BYTES)
     while block := file.read(1 << 20):
         sha.update(block)
-    return f"vadboard cache entry, sha256 {sha.hexdigest()}\n".encode().ljust(_USER_BLOCK, b"\0")
+    return f"vadboard cache entry, sha256 {sha.hexdigest()}\n".encode().ljust(_CHECKSUM_BYTES, b"\0")
 
 
 class EntryWriter:
@@ -80,36 +82,49 @@ def writing_entry(path: Path) -> Iterator[EntryWriter]:
             writer = EntryWriter(hdf5)
             yield writer
             writer.flush(is_last=True)
-        header = _header(path, file)
+            index = _index_of(hdf5)
+        file.seek(_CHECKSUM_BYTES)
+        file.write(index)
+        checksum = _checksum(path, file)
         file.seek(0)
-        file.write(header)
+        file.write(checksum)
+
+
+def _index_of(hdf5: Any) -> bytes:
+    """Where the arrays lie, if all are in one piece. Through HDF5, a warm run would spend most of its time opening."""
+    if any(dataset.chunks or dataset.ndim > 2 for dataset in hdf5.values()):
+        return b""
+    places = {name: (one.dtype.str, one.shape, one.id.get_offset() or 0) for name, one in hdf5.items()}
+    index = msgspec.json.encode(places)
+    return index if len(index) <= _USER_BLOCK - _CHECKSUM_BYTES else b""
 
 
 def check_entry(path: Path) -> None:
     with path.open("rb") as file:
-        if file.read(_USER_BLOCK) != _header(path, file):
-            raise DamagedError(path)
+        _check(path, file)
+
+
+def _check(path: Path, file: IO[bytes]) -> None:
+    if file.read(_CHECKSUM_BYTES) != _checksum(path, file):
+        raise DamagedError(path)
 
 
 def read_entry(path: Path, *, stacks: bool = True) -> dict[str, Any]:
     """Its arrays; with `stacks`, those with three axes stay on disk. Raises FileNotFoundError or DamagedError."""
+    with path.open("rb") as file:
+        _check(path, file)
+        file.seek(_CHECKSUM_BYTES)
+        if index := file.read(_USER_BLOCK - _CHECKSUM_BYTES).rstrip(b"\0"):
+            arrays = {}
+            for name, (dtype, shape, offset) in msgspec.json.decode(index).items():
+                arrays[name] = np.empty(shape, dtype)
+                file.seek(offset)
+                file.readinto(arrays[name].reshape(-1).view(np.uint8).data)
+            return arrays
     import h5py
 
-    check_entry(path)
-    # h5py's low level, since a warm run opens thousands of these and its objects would take most of the time.
-    access = h5py.h5p.create(h5py.h5p.FILE_ACCESS)
-    access.set_file_locking(False, True)
-    file = h5py.h5f.open(bytes(path), h5py.h5f.ACC_RDONLY, access)
-    try:
-        arrays: dict[str, Any] = {}
-        for name in h5py.h5g.open(file, b"/"):
-            dataset = h5py.h5d.open(file, name)
-            shape = dataset.shape
-            if stacks and len(shape) == 3:
-                arrays[name.decode()] = Hdf5Stack(shape, path, name.decode())
-            else:
-                array = arrays[name.decode()] = np.empty(shape, dataset.dtype)
-                dataset.read(h5py.h5s.ALL, h5py.h5s.ALL, array)
-        return arrays
-    finally:
-        file.close()
+    with h5py.File(path, "r", locking=False) as hdf5:
+        return {
+            name: Hdf5Stack(dataset.shape, path, name) if stacks and dataset.ndim == 3 else np.asarray(dataset[()])
+            for name, dataset in hdf5.items()
+        }
