@@ -4,6 +4,7 @@ from vadboard._base.array_files import ARRAY_EXTENSIONS, UnreadableError, read_a
 from vadboard._base.arrays import Array, Bools, Floats, Ints, as_array, as_floats, digest
 from vadboard._base.boxes import BOX_HEADINGS, BOX_LAYOUTS, box_areas, box_iou, corners_from, pairs_with_equal_keys
 from vadboard._base.cells import whole_number
+from vadboard._base.columns import Table
 from vadboard._base.decoding import read_image
 from vadboard._base.errors import InputError, blame, counted, listed, suggest
 from vadboard._base.files import files_under, read_text
@@ -12,7 +13,7 @@ from vadboard._base.names import NameMatcher
 from vadboard._base.notes import note
 from vadboard._base.rows import Row, Rows, read_rows
 from vadboard._base.stacks import STACK_EXTENSIONS, Stack, find_stacks
-from vadboard._base.table import FRAME_HEADINGS, VIDEO_HEADINGS, Table, name_columns, read_numbers, read_table
+from vadboard._base.table import FRAME_HEADINGS, VIDEO_HEADINGS, name_columns, read_numbers, read_table
 from vadboard._base.threads import in_threads
 from vadboard._base.video_files import frame_files, video_id, without_video_extension
 from vadboard._contracts.component import ADDED_LATER, OPERATIONAL

@@ -2,15 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from itertools import chain, dropwhile, islice
 from pathlib import Path
 
 import numpy as np
 
-from vadboard._base.arrays import Array, Floats, Ints
+from vadboard._base.arrays import Floats
 from vadboard._base.cells import TEXT, parse_numbers
+from vadboard._base.columns import PlainNumbers, Table, gather_columns, usual_mark
 from vadboard._base.errors import InputError, blame, listed
 from vadboard._base.files import read_text
 from vadboard._base.notes import note
@@ -21,53 +21,8 @@ FRAME_HEADINGS = dict.fromkeys(["frame_id", "frame_idx", "frame_index", "frame_n
 """Aliases for `read_table`."""
 _HEADER_WITHIN_LINES = 100
 _ADD_HEADINGS = " Add or rename the headings."
-_ROWS_AT_ONCE = 20_000
 _WORD = re.compile(r"(?<![\w.])[^\W\d]")
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Table:
-    """Columns of text under lower-case names. Cells stay text until they are asked for as numbers."""
-
-    path: Path
-    columns: Mapping[str, Array]
-    lines: Ints
-    separator: str
-
-    def __len__(self) -> int:
-        return len(self.lines)
-
-    def __contains__(self, column: object) -> bool:
-        return column in self.columns
-
-    def where(self, row: int, column: str | None = None) -> str:
-        return f"{self.path}, line {self.lines[row]}" + (f", column {column}" if column else "")
-
-    def text(self, column: str) -> list[str]:
-        return list(self.columns[column].tolist())
-
-    def numbers(self, column: str, *, whole: bool = False) -> Floats:
-        usual_mark = _usual_mark(self.separator)
-        return parse_numbers(self.columns[column], usual_mark, lambda row: self.where(row, column), whole=whole)
-
-    def whole_numbers(self, column: str) -> Ints:
-        return self.numbers(column, whole=True).astype(np.int64)
-
-    def take(self, rows: Array) -> "Table":
-        columns = {name: cells[rows] for name, cells in self.columns.items()}
-        return Table(self.path, columns, self.lines[rows], self.separator)
-
-    def groups(self, column: str) -> dict[str, Ints]:
-        """The rows that hold each value of a column, which may not be empty."""
-        codes: dict[str, int] = {}
-        cells = self.columns[column]
-        code = np.fromiter((codes.setdefault(cell, len(codes)) for cell in cells), np.int64, len(cells))
-        rows = np.split(np.argsort(code, kind="stable"), np.cumsum(np.bincount(code))[:-1])
-        groups = dict(zip(codes, rows, strict=False))
-        if "" in groups:
-            raise InputError(f"{self.where(groups[''][0], column)}: the cell is empty. Fill it in on every row.")
-        return groups
 
 
 def read_table(
@@ -95,7 +50,7 @@ def read_table(
         if repeated := sorted({name for name in names if name and names.count(name) > 1}):
             raise InputError(f"line {header.line}: the column {listed(repeated)} stands twice. Rename one.")
         # Files joined end to end repeat their header.
-        return _gather(path, separator, names, (row for row in rows if row.cells != header.cells))
+        return gather_columns(path, separator, names, (row for row in rows if row.cells != header.cells))
 
 
 def name_columns(columns: Sequence[str], layouts: Sequence[Sequence[str]], aliases: Mapping[str, str]) -> list[str]:
@@ -123,7 +78,7 @@ def _without_header(path: Path, text: str, names: Sequence[str], example: Sequen
     if first is None:
         if words := next((row for row in split_rows(text, separator) if any(map(_NUMBER.match, row.cells))), None):
             raise InputError(f"line {words.line}: expected numbers, as in `{', '.join(names or example)}`.")
-        return _gather(path, separator, names or example, iter(()))
+        return gather_columns(path, separator, names or example, iter(()))
     if not names:
         raise InputError(
             f"line {first.line} has numbers, but there is {lack.removesuffix(_ADD_HEADINGS)} "
@@ -131,8 +86,12 @@ def _without_header(path: Path, text: str, names: Sequence[str], example: Sequen
         )
     if first.cells == [str(place) for place in range(len(names))]:
         note("A first row that counts 0, 1, 2 and so on was taken for the header that pandas writes.")
-        return _gather(path, separator, names, rows)
-    return _gather(path, separator, names, chain([first], rows))
+        return gather_columns(path, separator, names, rows)
+
+    def as_text() -> Table:
+        return gather_columns(path, separator, names, chain([first], rows))
+
+    return (first.line == 1 and PlainNumbers.of(path, text, separator, names, as_text)) or as_text()
 
 
 def _is_record(row: Row, width: int | None = None) -> bool:
@@ -171,26 +130,6 @@ def _find_header(text: str, layouts: Sequence[Sequence[str]], aliases: Mapping[s
     raise _NoHeaderError(f"no header with the columns {wanted}.{found}{_ADD_HEADINGS}")
 
 
-def _gather(path: Path, separator: str, names: Sequence[str], rows: Iterator[Row]) -> Table:
-    """Turn rows into compact columns a batch at a time, so that a long file is never held as Python strings."""
-    width = len(names)
-    blocks: list[Array] = [np.empty((0, width), TEXT)]
-    lines = [np.empty(0, np.int64)]
-    while batch := list(islice(rows, _ROWS_AT_ONCE)):
-        for row in batch:
-            if len(row.cells) > width:
-                raise InputError(
-                    f"line {row.line} has {len(row.cells)} cells for {width} columns. "
-                    "Quote any cell that holds the separator, such as a number with a decimal comma."
-                )
-            row.cells.extend([""] * (width - len(row.cells)))
-        cells = list(chain.from_iterable(row.cells for row in batch))
-        blocks.append(np.array(cells, TEXT).reshape(-1, width))
-        lines.append(np.array([row.line for row in batch]))
-    columns = {name: np.concatenate([block[:, i] for block in blocks]) for i, name in enumerate(names) if name}
-    return Table(path, columns, np.concatenate(lines), separator)
-
-
 def read_numbers(path: Path) -> Floats:
     """A file of plain numbers, as (rows, columns). Lines of words above the first number are skipped."""
     text = read_text(path)
@@ -205,9 +144,9 @@ def read_numbers(path: Path) -> Floats:
             raise InputError("it holds no numbers. Check that it is the right file.")
         if len(top) == 1:  # one long line parses much faster as one column than as many
             line, cells = top[0].line, np.array(top[0].cells, TEXT)
-            return parse_numbers(cells, _usual_mark(separator), lambda i: f"line {line}, number {i + 1}")[None]
+            return parse_numbers(cells, usual_mark(separator), lambda i: f"line {line}, number {i + 1}")[None]
         names = [str(place + 1) for place in range(len(top[0].cells))]
-        table = _gather(path, separator, names, chain(top, rows))
+        table = gather_columns(path, separator, names, chain(top, rows))
         return np.column_stack([table.numbers(name) for name in names])
 
 
@@ -222,7 +161,3 @@ def _is_column_with_decimal_commas(text: str) -> bool:
     lines = [line.strip('" \t') for line in text.split("\n")]
     numeric = [line for line in lines if _NUMBER.match(line)]
     return len(numeric) > 1 and all("." not in line and _NUMBER.fullmatch(line) for line in numeric)
-
-
-def _usual_mark(separator: str) -> str:
-    return "," if separator == ";" else "."

@@ -64,18 +64,21 @@ class VideoBoxes(Reader):
             raise InputError(f"it holds no file of boxes ({', '.join(_TEXT + ARRAY_EXTENSIONS)}). Check the path.")
         matcher = NameMatcher(truth.ids)
         named: dict[str, BoxRows] = {}
-        sources: dict[str, Path] = {}
+        sources: dict[str, str] = {}
         total = 0
         for file in files:
             stem = file.relative_to(path).with_suffix("").as_posix() if path.is_dir() else file.stem
             is_arrays = file.suffix.lower() in ARRAY_EXTENSIONS
             for name, rows in self._from_arrays(file, stem) if is_arrays else self._from_table(file, stem):
                 video = matcher.match(name)
+                where = rows.where(0) if len(rows.frames) else str(file)
+                if video is None and file == path and not len(rows.frames):
+                    continue
                 if video is None and self.unknown == "refuse":
-                    raise InputError(self._unknown_video(name, rows.where(0) if len(rows.frames) else file, truth))
+                    raise InputError(self._unknown_video(name, where, truth))
                 if (video := video or name) in named:
-                    raise InputError(f"{file}: the boxes of {video} stand twice, also in {sources[video]}. Keep one.")
-                named[video], sources[video] = rows, file
+                    raise InputError(f"{where}: {name!r} names {video}, as does {sources[video]}. Keep one.")
+                named[video], sources[video] = rows, f"{name!r} in {where}"
                 check_values(total := total + 6 * len(rows.frames))
         return {v: self._in_pixels(v, rows, truth) for v, rows in without_unknown(named, truth, self.unknown).items()}
 
