@@ -93,7 +93,7 @@ def test_a_new_kind_needs_no_change_to_the_core():
     board = vadboard.score("crowd", "m.json", data="true.json", plugins=plugin(text))
     assert board["m"]["miscount"].value == 1.5
     assert "draws of photos" in vadboard.leaderboard().render()
-    with pytest.raises(vadboard.InputError, match="auc scores binary, but these predictions are counts"):
+    with pytest.raises(vadboard.InputError, match="auc scores binary, but crowd has labels only for counts"):
         vadboard.score("crowd", "m.json", data="true.json", plugins="mine.py", metrics="auc")
 
 
