@@ -19,6 +19,8 @@ format: .venv/.installed-dev
 
 benchmarks: .venv/.installed-dev
 	$(BIN)/python benchmarks/frames.py
+	$(BIN)/python benchmarks/video.py
+	$(BIN)/python benchmarks/regions.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
