@@ -18,9 +18,11 @@ format: .venv/.installed-dev
 	$(BIN)/ruff check --fix .
 
 benchmarks: .venv/.installed-dev
+	$(BIN)/python -m pip install --quiet --editable ".[benchmarks]"
 	$(BIN)/python benchmarks/frames.py
 	$(BIN)/python benchmarks/video.py
 	$(BIN)/python benchmarks/regions.py
+	$(BIN)/python benchmarks/objects.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -6,31 +6,43 @@ from vadboard._base.boxes import BOX_HEADINGS, BOX_LAYOUTS, box_areas, box_iou, 
 from vadboard._base.cells import whole_number
 from vadboard._base.columns import Table
 from vadboard._base.decoding import read_image
+from vadboard._base.documents import read_class_names, read_json
 from vadboard._base.errors import InputError, blame, counted, listed, suggest
-from vadboard._base.files import files_under, read_text
+from vadboard._base.files import check_text_size, files_under, read_text
+from vadboard._base.forking import fill_in_halves
+from vadboard._base.images import image_size, images_under, without_image_extension
 from vadboard._base.limits import check_values
 from vadboard._base.names import NameMatcher
 from vadboard._base.notes import note
+from vadboard._base.ordering import Coded, is_first, places_in_runs, stable_order
+from vadboard._base.rle import checked_masks
 from vadboard._base.rows import Row, Rows, read_rows
 from vadboard._base.stacks import STACK_EXTENSIONS, Stack, find_stacks
-from vadboard._base.table import FRAME_HEADINGS, VIDEO_HEADINGS, name_columns, read_numbers, read_table
-from vadboard._base.threads import in_threads
+from vadboard._base.table import FRAME_HEADINGS, VIDEO_HEADINGS, has_header, name_columns, read_numbers, read_table
+from vadboard._base.threads import in_threads, side_by_side
 from vadboard._base.video_files import frame_files, video_id, without_video_extension
 from vadboard._contracts.component import ADDED_LATER, OPERATIONAL
 from vadboard._contracts.dataset import Adapter, Dataset
 from vadboard._contracts.demo import Demo, DemoFiles
 from vadboard._contracts.findings import Findings, Mark
-from vadboard._contracts.metric import Context, Curve, Metric, Output
+from vadboard._contracts.metric import Context, Metric
 from vadboard._contracts.model import FrameStream, in_batches, in_clips
+from vadboard._contracts.outputs import Curve, Output
 from vadboard._contracts.perturbation import Perturbation
 from vadboard._contracts.reader import Reader
 from vadboard._contracts.source import Source
 from vadboard._contracts.step import Step
 from vadboard._contracts.tally import Mean, Outputs, Recount, Sums, Tally, Values, ratio
 from vadboard._kinds.binary import BINARY, Labels
+from vadboard._kinds.class_naming import Categories, ClassNaming
 from vadboard._kinds.cost import COST, VideoCost
+from vadboard._kinds.detection_records import record_type, rows_of_records, typed_batches
+from vadboard._kinds.detection_yields import DETECTIONS
+from vadboard._kinds.detections import DetectionRows, Detections
 from vadboard._kinds.frames import FRAMES
 from vadboard._kinds.kind import Alignment, Kind, Truth
+from vadboard._kinds.object_truth import Instances, Objects, TrueObjects
+from vadboard._kinds.objects import KEYPOINTS, OBJECT_MASKS, OBJECTS
 from vadboard._kinds.region_boxes import Boxes
 from vadboard._kinds.region_maps import Maps, VideoMaps
 from vadboard._kinds.region_yields import BOXES, MAPS
@@ -47,9 +59,13 @@ __all__ = [
     "BOX_HEADINGS",
     "BOX_LAYOUTS",
     "COST",
+    "DETECTIONS",
     "FRAMES",
     "FRAME_HEADINGS",
+    "KEYPOINTS",
     "MAPS",
+    "OBJECTS",
+    "OBJECT_MASKS",
     "OPERATIONAL",
     "REGIONS",
     "SCORES",
@@ -61,15 +77,21 @@ __all__ = [
     "Bools",
     "BoxRows",
     "Boxes",
+    "Categories",
+    "ClassNaming",
+    "Coded",
     "Context",
     "Curve",
     "Dataset",
     "Demo",
     "DemoFiles",
+    "DetectionRows",
+    "Detections",
     "Findings",
     "Floats",
     "FrameStream",
     "InputError",
+    "Instances",
     "Ints",
     "Kind",
     "Labels",
@@ -78,6 +100,7 @@ __all__ = [
     "Mean",
     "Metric",
     "NameMatcher",
+    "Objects",
     "Output",
     "Outputs",
     "Perturbation",
@@ -94,6 +117,7 @@ __all__ = [
     "Table",
     "Tally",
     "Tracks",
+    "TrueObjects",
     "Truth",
     "UnreadableError",
     "Values",
@@ -105,31 +129,47 @@ __all__ = [
     "blame",
     "box_areas",
     "box_iou",
+    "check_text_size",
     "check_values",
+    "checked_masks",
     "corners_from",
     "counted",
     "digest",
     "files_under",
+    "fill_in_halves",
     "find_stacks",
     "frame_files",
+    "has_header",
     "hookimpl",
+    "image_size",
+    "images_under",
     "in_batches",
     "in_clips",
     "in_threads",
+    "is_first",
     "listed",
     "name_columns",
     "note",
     "pairs_with_equal_keys",
+    "places_in_runs",
     "ratio",
     "read_array_folder",
     "read_arrays",
+    "read_class_names",
     "read_image",
+    "read_json",
     "read_numbers",
     "read_rows",
     "read_table",
     "read_text",
+    "record_type",
+    "rows_of_records",
+    "side_by_side",
+    "stable_order",
     "suggest",
+    "typed_batches",
     "video_id",
     "whole_number",
+    "without_image_extension",
     "without_video_extension",
 ]

@@ -1,14 +1,14 @@
 """Which videos a run is about, and holding what was decoded against the labels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from pathlib import Path
 
 from vadboard._base.decoding import VideoFacts, measure_video
 from vadboard._base.errors import InputError
 from vadboard._contracts.source import Source
 from vadboard._evaluate.benchmark import Benchmark
-from vadboard._kinds.frames import FRAMES
 from vadboard._registry.cards import DatasetChoice
 from vadboard._run.cache import Cache, read_record, write_record
 from vadboard._run.failures import raise_failures
@@ -42,8 +42,7 @@ class RunVideos:
     def load(self, choice: DatasetChoice, session: Session, conditions: Sequence[Condition]) -> Benchmark:
         """Labels that state no lengths get them from the models' own decode, so that none is spent on counting."""
         benchmark = Benchmark(choice, replace(self._source, measure=partial(self._measure, session, conditions)))
-        if FRAMES not in benchmark.kinds:
-            raise InputError(f"{benchmark.name} has no frame labels, so there are no videos to run models on.")
+        session.item = benchmark.kinds[0].item
         if self._limit:
             benchmark.keep_first(self._limit)
         if self._shard:
@@ -52,15 +51,19 @@ class RunVideos:
         return benchmark
 
     def fill(self, session: Session, benchmark: Benchmark, conditions: Sequence[Condition]) -> list[Video]:
-        truth = benchmark.truth(FRAMES)
-        lengths = dict(zip(truth.ids, truth.lengths.tolist(), strict=True))
-        return self._fill(session, truth.ids, lengths, conditions)
+        lengths = benchmark.kinds[0].frames_by_item(benchmark.truth(benchmark.kinds[0]))
+        return self._fill(session, benchmark.ids[: self._limit], benchmark.footage, lengths, conditions)
 
     def _fill(
-        self, session: Session, ids: Sequence[str], lengths: Mapping[str, int], conditions: Sequence[Condition]
+        self,
+        session: Session,
+        ids: Sequence[str],
+        find: Callable[[str], Path],
+        lengths: Mapping[str, int],
+        conditions: Sequence[Condition],
     ) -> list[Video]:
         index, shards = self._shard or (0, 1)
-        videos = session.locate(sorted(ids)[: self._limit][index::shards], self._source.video_path)
+        videos = session.locate(sorted(ids)[index::shards], find)
         session.fill(videos, None, lengths)
         for video in videos:
             facts = session.facts(video)
@@ -73,18 +76,18 @@ class RunVideos:
         for condition in conditions:
             failed = {failure.video for failure in session.failures}
             session.fill([video for video in videos if video.id not in failed], condition, lengths)
-        raise_failures(session.failures)
+        raise_failures(session.failures, session.item)
         return videos
 
     def _measure(
         self, session: Session, conditions: Sequence[Condition], source: Source, ids: Sequence[str]
     ) -> dict[str, VideoFacts]:
-        ran = self._fill(session, ids, {}, conditions if self._shard else ())
+        ran = self._fill(session, sorted(ids)[: self._limit], source.video_path, {}, conditions if self._shard else ())
         if self._shard:
             raise ShardFilled
         found = {video.id: facts for video in ran if (facts := session.facts(video))}
         rest = session.locate((video for video in ids if video not in found), source.video_path)
-        raise_failures(session.failures)
+        raise_failures(session.failures, session.item)
         for video in rest:  # beyond --limit, so no model has decoded them
             path = self._cache.facts_path(video.fingerprint)
             found[video.id] = read_record(path, VideoFacts) or measure_video(video.path)

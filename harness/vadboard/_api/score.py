@@ -37,7 +37,7 @@ def score(
     bootstrap_seed: int = 0,
     results: PathLike | None = "results",
     replace: bool = False,
-    workers: int = 1,
+    workers: int | None = None,
     show: Show | None = None,
     plugins: PathLike | Iterable[PathLike] = (),
 ) -> Leaderboard:

@@ -13,6 +13,7 @@ from vadboard._api.showing import Show, Showing
 from vadboard._base.arrays import digest
 from vadboard._base.errors import InputError
 from vadboard._base.notes import collect_notes
+from vadboard._base.threads import usual_workers
 from vadboard._evaluate.measures import measure_scope
 from vadboard._evaluate.plan import Plan
 from vadboard._evaluate.scopes import build_scopes
@@ -55,14 +56,14 @@ class Scoring:
         draws: int,
         seed: int,
         results: PathLike | None,
-        workers: int = 1,
+        workers: int | None = None,
         show: Show | None = None,
     ) -> None:
         draws, seed = check_draws(draws, seed)
         self._showing = None if show is None else Showing(show, plan)
         benchmark = plan.benchmark
         self.plan = plan
-        self._workers = check_workers(workers)
+        self._workers = usual_workers() if workers is None else check_workers(workers)
         self._meta = {str(key): str(value) for key, value in (meta or {}).items()}
         self._bootstrap = Bootstrap(draws, seed if draws else 0, benchmark.card.resample_by or benchmark.kinds[0].item)
         self._store = None if results is None else Store(Path(results).expanduser())

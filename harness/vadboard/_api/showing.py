@@ -8,8 +8,9 @@ from typing import Literal
 from vadboard._api.inputs import PathLike, each_text
 from vadboard._base.decoding import frame_rate
 from vadboard._base.errors import InputError, listed, suggest
-from vadboard._base.files import safe_name
+from vadboard._base.files import safe_name, write_atomically
 from vadboard._base.names import NameMatcher
+from vadboard._base.video_files import NOT_FOOTAGE
 from vadboard._evaluate.plan import Plan
 from vadboard._evaluate.tallies import Tallied
 
@@ -43,9 +44,12 @@ class Showing:
             self._videos.append(video)
         fed = [metric for metric in plan.metrics if any(plan.route(metric, kind) for kind in plan.benchmark.kinds)]
         if not any(metric.component.can_show() for metric in fed):
-            remedy = " ".join(plan.benchmark.lacking.values()) or "Add one with -m."
+            remedy = (
+                " ".join(plan.benchmark.lacking.values())
+                or "Add one from `vadboard list metrics`, such as the dataset's defaults."
+            )
             keys = listed(metric.key() for metric in fed)
-            raise InputError(f"--show needs a metric that says where things are, unlike {keys}. {remedy}")
+            raise InputError(f"--show needs a metric that counts false positives by place, unlike {keys}. {remedy}")
 
     def draw(self, model: str, tallied: Sequence[Tallied]) -> None:
         from vadboard._report import annotated
@@ -62,6 +66,7 @@ class Showing:
             source = self._benchmark.source.find_video(video)
             frames = annotated.annotated_frames(findings, source, f"{model}, {video}")
             path = Path(self._show.folder).expanduser() / safe_name(model) / safe_name(video)
+            write_atomically(path.with_name(NOT_FOOTAGE), b"")
             if self._show.form == "mp4":
                 path = path.with_name(f"{path.name}.mp4")
                 annotated.write_video(frames, path, (source and frame_rate(source)) or _USUAL_RATE)

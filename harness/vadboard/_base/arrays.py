@@ -20,7 +20,7 @@ def as_array(values: Any) -> Array:
         values = [as_array(value) for value in values]
     elif hasattr(values, "detach"):
         values = values.detach().cpu().double()  # NumPy has no bfloat16
-    if np.ma.is_masked(values):
+    if hasattr(values, "mask") and np.ma.is_masked(values):
         raise InputError("some values are masked. Give a number for each.")
     try:
         array = np.asarray(values)

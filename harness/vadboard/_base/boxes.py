@@ -61,3 +61,16 @@ def pairs_with_equal_keys(keys: Ints, sorted_keys: Ints) -> Iterator[tuple[Ints,
         if len(rows):
             own = np.repeat(rows, counts[rows])
             yield own, starts[own] + np.arange(len(own)) + before[rows[0]] - before[own]
+
+
+def other_readings(corners: Floats) -> dict[str, Floats]:
+    """The boxes as they would be if they had been read in the wrong convention, by what that would mean."""
+    first, second = corners[:, :2], corners[:, 2:]
+    size = second - first
+    return {
+        "the second corner is a width and a height (w, h)": np.hstack([first, first + second]),
+        "the width and height are a second corner (x1, y1)": np.hstack([first, np.maximum(size, first)]),
+        "the first corner is the centre (cx, cy)": corners - np.hstack([size, size]) / 2,
+        "the centre is the first corner (x0, y0)": corners + np.hstack([size, size]) / 2,
+        "x and y are swapped": corners[:, [1, 0, 3, 2]],
+    }

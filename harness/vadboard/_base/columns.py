@@ -39,6 +39,11 @@ class Table:
     def text(self, column: str) -> list[str]:
         return list(self.columns[column].tolist())
 
+    def labels(self, column: str) -> Sequence[int | str]:
+        """Cells that are names or whole numbers, such as classes. None may be empty."""
+        self.groups(column)
+        return self.text(column)
+
     def numbers(self, column: str, *, whole: bool = False) -> Floats:
         return parse_numbers(
             self.columns[column], usual_mark(self.separator), lambda row: self.where(row, column), whole=whole
@@ -90,6 +95,9 @@ class PlainNumbers(Table):
     @property
     def columns(self) -> Mapping[str, Array]:
         return self._as_text().columns
+
+    def labels(self, column: str) -> Sequence[int | str]:
+        return list(self.whole_numbers(column).tolist())
 
     def numbers(self, column: str, *, whole: bool = False) -> Floats:
         numbers = self._columns[column]

@@ -11,6 +11,7 @@ import numpy as np
 
 from vadboard._base.arrays import Array
 from vadboard._base.errors import InputError
+from vadboard._base.images import STILL_EXTENSIONS
 from vadboard._base.video_files import frame_files
 
 # OpenCV reads these when it starts. Faults are reported once, by us.
@@ -42,7 +43,7 @@ class Decoder:
     def __iter__(self) -> Iterator[Array]:
         self.facts = VideoFacts(0, 0, 0, 0)
         count = 0
-        for count, frame in enumerate(self._from_folder() if self.path.is_dir() else self._from_file(), start=1):
+        for count, frame in enumerate(self._frames(), start=1):
             if frame is None:
                 continue
             if count == 1:
@@ -53,6 +54,11 @@ class Decoder:
         if not count:
             raise VideoError(f"{self.path} holds no frame that can be decoded. Replace it with a whole copy.")
         self.facts = self.facts._replace(frames=count)
+
+    def _frames(self) -> Iterator[Array | None]:
+        if self.path.is_dir():
+            return self._from_folder()
+        return iter([read_image(self.path)]) if self.path.suffix.lower() in STILL_EXTENSIONS else self._from_file()
 
     def _from_folder(self) -> Iterator[Array | None]:
         for place, file in enumerate(frame_files(self.path)):

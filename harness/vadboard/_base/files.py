@@ -16,9 +16,13 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECA
 _LONGEST_FILE_NAME = 120
 
 
+def check_text_size(path: Path) -> None:
+    check_bytes(path.stat().st_size, MAX_TEXT_BYTES, str(path))
+
+
 def read_text(path: Path) -> str:
     try:
-        check_bytes(path.stat().st_size, MAX_TEXT_BYTES, str(path))
+        check_text_size(path)
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from error

@@ -12,7 +12,7 @@ from vadboard._base.arrays import Floats
 from vadboard._base.cells import TEXT, parse_numbers
 from vadboard._base.columns import PlainNumbers, Table, gather_columns, usual_mark
 from vadboard._base.errors import InputError, blame, listed
-from vadboard._base.files import read_text
+from vadboard._base.files import files_under, read_text
 from vadboard._base.notes import note
 from vadboard._base.rows import SEPARATORS, Row, guess_separator, split_rows
 
@@ -51,6 +51,15 @@ def read_table(
             raise InputError(f"line {header.line}: the column {listed(repeated)} stands twice. Rename one.")
         # Files joined end to end repeat their header.
         return gather_columns(path, separator, names, (row for row in rows if row.cells != header.cells))
+
+
+def has_header(path: Path, *layouts: Sequence[str], aliases: Mapping[str, str] | None = None) -> bool:
+    """Whether `read_table` would find one in the file, or in a folder's first."""
+    try:
+        with (files_under(path)[0] if path.is_dir() else path).open(encoding="utf-8-sig", errors="replace") as file:
+            return bool(_find_header(file.read(1 << 16), layouts, aliases or {}))
+    except (InputError, OSError, IndexError):
+        return False
 
 
 def name_columns(columns: Sequence[str], layouts: Sequence[Sequence[str]], aliases: Mapping[str, str]) -> list[str]:

@@ -1,7 +1,8 @@
 """Long jobs side by side, for code that releases the interpreter's lock while it computes."""
 
+import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from typing import TypeVar
 
@@ -31,3 +32,15 @@ def in_threads(
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
+
+
+def side_by_side(work: Callable[[Job], T], jobs: Sequence[Job], workers: int) -> list[T]:
+    """`work(job)` for each of some short jobs."""
+    if min(workers, len(jobs)) <= 1:
+        return list(map(work, jobs))
+    return in_threads(lambda job, _: work(job), ((job, ()) for job in jobs), workers)
+
+
+def usual_workers() -> int:
+    """The cores that this process may use, but few enough for a shared machine."""
+    return min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 4)

@@ -10,6 +10,8 @@ from vadboard._base.names import natural_order
 
 VIDEO_EXTENSIONS = (".mp4", ".avi", ".mkv", ".mov", ".m4v", ".mpg", ".mpeg", ".webm", ".wmv", ".flv")
 IMAGE_EXTENSIONS = (".jpg", ".jpeg", ".png", ".tif", ".tiff")
+NOT_FOOTAGE = ".vadboard-shown"
+"""Marks a folder of drawn-on videos, which have the names of the real ones."""
 
 
 def without_video_extension(name: str) -> str:
@@ -31,7 +33,7 @@ def videos_under(root: Path) -> dict[str, list[Path]]:
     # Large datasets are often assembled from links, so follow them, but each folder only once.
     for parent, folders, names in os.walk(root, followlinks=True):
         folder = Path(parent)
-        if folder.resolve() in seen:
+        if folder.resolve() in seen or NOT_FOOTAGE in names:
             folders.clear()
             continue
         seen.add(folder.resolve())
@@ -53,3 +55,8 @@ def frame_files(folder: Path) -> list[Path]:
     if twice := [stem for stem, count in stems.items() if count > 1]:
         raise InputError(f"{folder} holds frame {twice[0]} in two formats. Keep one file for each frame.")
     return [folder / name for name in sorted(names, key=natural_order)]
+
+
+def frame_numbers(folder: Path) -> list[int]:
+    """The last number in each frame's name, or -1."""
+    return [int(found[-1]) if (found := re.findall(r"\d{1,18}", file.stem)) else -1 for file in frame_files(folder)]

@@ -1,49 +1,32 @@
-"""The command line. Commands import the library only when they run, so that `--help` is instant."""
+"""The command line. Commands import the library only when they run, so that `--help` is instant.
 
+It is on click: typer loads pydantic for every command, which took a tenth of the time of scoring COCO.
+"""
+
+import atexit
+import gc
 import sys
 import warnings
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from vadboard._base.errors import InputError, RunError
-from vadboard._cli import cache
 from vadboard._cli.board import board
+from vadboard._cli.cache import upkeep_commands
 from vadboard._cli.demo import demo
 from vadboard._cli.listing import list_names
 from vadboard._cli.output import say
 from vadboard._cli.run import run
 from vadboard._cli.score import score
 
-app = typer.Typer(
-    rich_markup_mode=None,
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+
+@click.group(
+    commands=[demo, score, run, board, list_names, upkeep_commands],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
-app.command()(demo)
-app.command()(score)
-app.command()(run)
-app.command()(board)
-app.command("list")(list_names)
-app.add_typer(cache.app, name="cache")
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print(f"vadboard {version('vadboard')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
+@click.version_option(package_name="vadboard", message="vadboard %(version)s")
+def app() -> None:
     """Leaderboards in which every number says how it was computed and how sure it is."""
 
 
@@ -52,6 +35,12 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 def main() -> None:
+    """The command's own process, so it may tune what a library must leave alone."""
+    # The collector otherwise walks every imported module again and again, and finds nothing.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    # Freeing one large block makes glibc keep such blocks for reuse. Fresh pages cost more than most sums on them.
+    bytes(30 << 20)
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         try:

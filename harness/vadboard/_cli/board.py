@@ -1,17 +1,17 @@
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
 from vadboard._cli import options as shared
 from vadboard._cli.output import show
 
 
-def board(
-    datasets: Annotated[list[str] | None, typer.Argument(metavar="DATASET", help="Default: all.")] = None,
-    results: shared.Results = shared.DEFAULT_RESULTS,
-    format: shared.FormatOption = shared.Format.TABLE,
-) -> None:
-    """Print the leaderboard of stored results."""
+@click.command()
+@click.argument("datasets", metavar="[DATASET]...", nargs=-1)
+@shared.results
+@shared.output_format
+def board(datasets: tuple[str, ...], results: Path, format: str) -> None:
+    """Print the leaderboard of stored results, by default of all datasets."""
     from vadboard._api.board import leaderboard
 
-    show(leaderboard(datasets or (), results=results), format)
+    show(leaderboard(datasets, results=results), format)

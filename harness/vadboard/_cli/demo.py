@@ -1,20 +1,19 @@
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated
 
-import typer
+import click
 
 from vadboard._cli import options as shared
 from vadboard._cli.output import say, show
 
 
-def demo(
-    folder: Annotated[Path | None, typer.Argument(metavar="DIR", help="Keep the files here to look at.")] = None,
-    name: Annotated[str | None, shared.option("--name", "SPEC", "A demo from `vadboard list demos`.")] = None,
-    format: shared.FormatOption = shared.Format.TABLE,
-) -> None:
-    """Do the whole job on generated data."""
+@click.command()
+@click.argument("folder", metavar="[DIR]", type=Path, required=False)
+@shared.option("--name", "SPEC", "A demo from `vadboard list demos`.")
+@shared.output_format
+def demo(folder: Path | None, name: str | None, format: str) -> None:
+    """Do the whole job on generated data. With DIR, the files stay there to look at."""
     from vadboard._api.demo import demo
 
     with ExitStack() as stack:

@@ -1,19 +1,19 @@
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
 from vadboard._cli import options as shared
 
 
-def list_names(
-    only: Annotated[str | None, typer.Argument(metavar="SORT", help="Such as datasets or metrics.")] = None,
-    plugins: shared.Plugins = None,
-) -> None:
+@click.command("list")
+@click.argument("only", metavar="[SORT]", required=False)
+@shared.plugins
+def list_names(only: str | None, plugins: tuple[Path, ...]) -> None:
     """List the datasets, readers, steps, metrics and models, with their parameters."""
     from vadboard._api.catalogue import catalogue
 
     sections = []
-    for sort, listings in catalogue(only, plugins or ()).items():
+    for sort, listings in catalogue(only, plugins).items():
         width = max((len(listing.name) for listing in listings), default=0)
         lines = []
         for owner in dict.fromkeys(listing.owner for listing in listings):

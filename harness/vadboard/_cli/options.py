@@ -1,57 +1,37 @@
-"""Options that several commands share."""
+"""Options that several commands share. Their names are those of the Python functions' arguments."""
 
-from enum import StrEnum
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from vadboard._base.errors import InputError
 
-if TYPE_CHECKING:
-    from vadboard._api.showing import Show
+Decorator = Callable[[Any], Any]
+_SHOW_DEFAULTS = 1.0, Path("shown"), "mp4"
 
 
-class Format(StrEnum):
-    TABLE = "table"
-    MARKDOWN = "markdown"
-    LATEX = "latex"
-    CSV = "csv"
-    JSON = "json"
+def option(flags: str, metavar: str, help: str, type: Any = str, **settings: Any) -> Decorator:
+    return click.option(*flags.split(), metavar=metavar, help=help, type=type, show_default=True, **settings)
 
 
-def option(flag: str, metavar: str | None, help: str, *other_flags: str) -> Any:
-    return typer.Option(*other_flags, flag, metavar=metavar, help=help)
+def flag(name: str, help: str) -> Decorator:
+    return click.option(name, is_flag=True, help=help)
 
 
-DEFAULT_RESULTS = Path("results")
-DEFAULT_SHOWN = Path("shown")
+def together(*options: Decorator) -> Decorator:
+    def decorate(command: Any) -> Any:
+        for one in reversed(options):
+            command = one(command)
+        return command
 
-Dataset = Annotated[str, typer.Argument(metavar="DATASET", help="A name from `vadboard list`, or a card's path.")]
-Data = Annotated[Path | None, option("--data", "PATH", "The dataset's folder or annotation file.")]
-Videos = Annotated[Path | None, option("--videos", "DIR", "Where the videos are, if not under the data folder.")]
-Metrics = Annotated[list[str] | None, option("--metric", "SPEC", "Repeatable. Default: the dataset's.", "-m")]
-Steps = Annotated[list[str] | None, option("--step", "SPEC", "A step of the shared protocol. Repeatable, in order.")]
-Post = Annotated[list[str] | None, option("--post", "SPEC", "A step of the method itself; footnoted. Repeatable.")]
-By = Annotated[list[str] | None, option("--by", "ATTRIBUTE[:with=VALUE]", "Also score each slice. Repeatable.")]
-Meta = Annotated[list[str] | None, option("--meta", "KEY=VALUE", "A fact for the table. Repeatable.")]
-Draws = Annotated[int, option("--bootstrap", "N", "Draws for the intervals; 0 skips them.")]
-Seed = Annotated[int, option("--bootstrap-seed", "N", "Only results with one seed are tested against each other.")]
-Results = Annotated[Path, option("--results", "DIR", "The folder of stored results.")]
-Replace = Annotated[bool, option("--replace", None, "Overwrite other predictions stored under the same name.")]
-Plugins = Annotated[list[Path] | None, option("--plugin", "FILE.py", "Load a plugin from a file. Repeatable.")]
-Cache = Annotated[Path | None, option("--cache", "DIR", "Default: $VADBOARD_CACHE, or the user's cache folder.")]
-Workers = Annotated[int, option("--workers", "N", "How many videos to work on at once.")]
-Shown = Annotated[list[str] | None, option("--show", "VIDEO", "Draw what was found and missed in it. Repeatable.")]
-Budget = Annotated[float, option("--budget", "N", "For --show: the false positives a frame to allow.")]
-ShowIn = Annotated[Path, option("--show-in", "DIR", "For --show: where to write.")]
-ShowAs = Annotated[str, option("--show-as", "mp4|jpg", "For --show: a video, or a folder of frames.")]
-FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print the results.")]
+    return decorate
 
 
-def parse_meta(pairs: list[str] | None) -> dict[str, str]:
+def _parse_meta(_context: Any, _option: Any, pairs: tuple[str, ...]) -> dict[str, str]:
     meta = {}
-    for pair in pairs or ():
+    for pair in pairs:
         key, equals, value = pair.partition("=")
         if not (key.strip() and equals):
             raise InputError(f"--meta {pair} is not KEY=VALUE. Write it as in --meta features=I3D.")
@@ -59,9 +39,43 @@ def parse_meta(pairs: list[str] | None) -> dict[str, str]:
     return meta
 
 
-def parse_show(videos: list[str] | None, budget: float, folder: Path, form: Any) -> "Show | None":
+def take_show(options: dict[str, Any]) -> None:
+    """Turns the four options of `--show` into the one argument."""
     from vadboard._api.showing import Show
 
-    if not videos and (budget, folder, form) != (Show.budget, DEFAULT_SHOWN, Show.form):
+    videos, budget, folder, form = (options.pop(name) for name in ("show", "budget", "show_in", "show_as"))
+    if not videos and (budget, folder, form) != _SHOW_DEFAULTS:
         raise InputError("--budget, --show-in and --show-as are for --show VIDEO. Give that too.")
-    return Show(videos, budget, folder, form.lower()) if videos else None
+    options["show"] = Show(videos, budget, folder, form.lower()) if videos else None
+
+
+results = option("--results", "DIR", "The folder of stored results.", Path, default="results")
+plugins = option("--plugin plugins", "FILE.py", "Load a plugin from a file. Repeatable.", Path, multiple=True)
+cache = option("--cache", "DIR", "Default: $VADBOARD_CACHE, or the user's cache folder.", Path)
+output_format = click.option(
+    "--format",
+    type=click.Choice(["table", "markdown", "latex", "csv", "json"], case_sensitive=False),
+    default="table",
+    help="How to print the results.",
+)
+protocol = together(
+    option("--data", "PATH", "The dataset's folder or annotation file.", Path),
+    option("--videos --images videos", "DIR", "The videos or images, if not under the data folder.", Path),
+    option("-m --metric metrics", "SPEC", "Repeatable. Default: the dataset's.", multiple=True),
+    option("--step steps", "SPEC", "A step of the shared protocol. Repeatable, in order.", multiple=True),
+    option("--post", "SPEC", "A step of the method itself; footnoted. Repeatable.", multiple=True),
+)
+reporting = together(
+    option("--by", "ATTRIBUTE[:with=VALUE]", "Also score each slice. Repeatable.", multiple=True),
+    option("--meta", "KEY=VALUE", "A fact for the table. Repeatable.", multiple=True, callback=_parse_meta),
+    option("--bootstrap", "N", "Draws for the intervals; 0 skips them.", int, default=1000),
+    option("--bootstrap-seed", "N", "Only results with one seed are tested against each other.", int, default=0),
+    results,
+    flag("--replace", "Overwrite other predictions stored under the same name."),
+    option("--show", "VIDEO", "Draw what was found and missed in it. Repeatable.", multiple=True),
+    option("--budget", "N", "For --show: the false positives a frame to allow.", float, default=_SHOW_DEFAULTS[0]),
+    option("--show-in", "DIR", "For --show: where to write.", Path, default=_SHOW_DEFAULTS[1]),
+    option("--show-as", "mp4|jpg", "For --show: a video, or a folder of frames.", default=_SHOW_DEFAULTS[2]),
+    plugins,
+    output_format,
+)

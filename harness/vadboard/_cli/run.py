@@ -3,82 +3,46 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
 
 from vadboard._base.errors import InputError
 from vadboard._cli import options as shared
-from vadboard._cli.options import option
+from vadboard._cli.options import flag, option
 from vadboard._cli.output import say, show
 
 
+@click.command()
+@click.argument("dataset")
+@click.argument("models", metavar="[NAME=]MODEL...", nargs=-1, required=True)
+@shared.protocol
+@option("--train", "DIR", "Normal videos for models that learn.", Path)
+@option("--every", "N", "Show the model every N-th frame.", int, default=1)
+@option("--resize", "WxH", "Resize the frames, as in 320x240.")
+@option("--colour --color colour", "rgb|bgr|grey", "The frames' channels.", default="rgb")
+@option("--perturb", "SPEC", "Rerun on degraded video. Repeatable.", multiple=True)
+@shared.cache
+@flag("--refresh", "Compute again what is cached.")
+@option("--limit", "N", "Try the first N videos; store no result.", int)
+@option("--workers", "N", "Processes to work in.", int, default=1)
+@option("--shard", "I/N", "Only cache part I of N, from 0.")
+@option("--scheduler", "ADDRESS", "Run on this Dask cluster.")
+@shared.reporting
 def run(
-    dataset: shared.Dataset,
-    models: Annotated[
-        list[str], typer.Argument(metavar="[NAME=]MODEL", help="A name from `vadboard list models`, or FILE.py:NAME.")
-    ],
-    data: shared.Data = None,
-    videos: shared.Videos = None,
-    train: Annotated[Path | None, option("--train", "DIR", "Normal videos for models that learn.")] = None,
-    metrics: shared.Metrics = None,
-    steps: shared.Steps = None,
-    post: shared.Post = None,
-    every: Annotated[int, option("--every", "N", "Show the model every N-th frame.")] = 1,
-    resize: Annotated[str | None, option("--resize", "WxH", "Resize the frames, as in 320x240.")] = None,
-    colour: Annotated[str, option("--colour", "rgb|bgr|grey", "The frames' channels.", "--color")] = "rgb",
-    perturb: Annotated[list[str] | None, option("--perturb", "SPEC", "Rerun on degraded video. Repeatable.")] = None,
-    by: shared.By = None,
-    meta: shared.Meta = None,
-    bootstrap: shared.Draws = 1000,
-    bootstrap_seed: shared.Seed = 0,
-    results: shared.Results = shared.DEFAULT_RESULTS,
-    replace: shared.Replace = False,
-    cache: shared.Cache = None,
-    refresh: Annotated[bool, option("--refresh", None, "Compute again what is cached.")] = False,
-    limit: Annotated[int | None, option("--limit", "N", "Try the first N videos; store no result.")] = None,
-    workers: shared.Workers = 1,
-    shard: Annotated[str | None, option("--shard", "I/N", "Only cache part I of N, from 0.")] = None,
-    scheduler: Annotated[str | None, option("--scheduler", "ADDRESS", "Run on this Dask cluster.")] = None,
-    shown: shared.Shown = None,
-    budget: shared.Budget = 1,
-    show_in: shared.ShowIn = shared.DEFAULT_SHOWN,
-    show_as: shared.ShowAs = "mp4",
-    plugins: shared.Plugins = None,
-    format: shared.FormatOption = shared.Format.TABLE,
+    format: str, models: tuple[str, ...], resize: str | None, shard: str | None, colour: str, **options: Any
 ) -> None:
-    """Run models over the videos, cache their predictions, then score them."""
+    """Run models over the videos or images, cache their predictions, then score them.
+
+    DATASET is a name from `vadboard list`, or a card's path. MODEL is a name from there too, or FILE.py:NAME.
+    """
     from vadboard._api.run import run
 
+    shared.take_show(options)
+    size = _pair(resize, "--resize takes WIDTHxHEIGHT, such as 320x240", "xX,")
+    part = _pair(shard, "--shard takes I/N, such as 0/8", "/")
     with redirect_stdout(sys.stderr), _on_ctrl_c():  # whatever a model prints is not a result
-        board = run(
-            dataset,
-            models,
-            data=data,
-            videos=videos,
-            train=train,
-            metrics=metrics or (),
-            steps=steps or (),
-            post=post or (),
-            every=every,
-            resize=_pair(resize, "--resize takes WIDTHxHEIGHT, such as 320x240", "xX,"),
-            colour=colour.lower(),
-            perturb=perturb or (),
-            by=by or (),
-            meta=shared.parse_meta(meta),
-            bootstrap=bootstrap,
-            bootstrap_seed=bootstrap_seed,
-            results=results,
-            replace=replace,
-            cache=cache,
-            refresh=refresh,
-            limit=limit,
-            shard=_pair(shard, "--shard takes I/N, such as 0/8", "/"),
-            workers=workers,
-            scheduler=scheduler,
-            show=shared.parse_show(shown, budget, show_in, show_as),
-            plugins=plugins or (),
-        )
+        board = run(models=list(models), resize=size, shard=part, colour=colour.lower(), **options)
     show(board, format)
 
 
@@ -88,7 +52,7 @@ def _on_ctrl_c() -> Iterator[None]:
         yield
     except KeyboardInterrupt:
         say("interrupted. Finished videos are cached, and a rerun skips them.")
-        raise typer.Exit(130) from None
+        sys.exit(130)
 
 
 def _pair(text: str | None, usage: str, separators: str) -> tuple[int, int] | None:

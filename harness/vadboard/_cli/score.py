@@ -1,69 +1,37 @@
-from typing import Annotated
+import os
+from typing import Any
 
-import typer
+import click
 
 from vadboard._base.errors import InputError
 from vadboard._cli import options as shared
-from vadboard._cli.options import option
+from vadboard._cli.options import flag, option
 from vadboard._cli.output import show
 
 
-def score(
-    dataset: shared.Dataset,
-    predictions: Annotated[list[str], typer.Argument(metavar="[NAME=]PATH", help="One file or folder a model.")],
-    data: shared.Data = None,
-    metrics: shared.Metrics = None,
-    steps: shared.Steps = None,
-    post: shared.Post = None,
-    reader: Annotated[str | None, option("--reader", "SPEC", "Default: chosen by the extension.")] = None,
-    order: Annotated[str | None, option("--order", "LISTFILE|sorted", "The videos' order in a flat array.")] = None,
-    stride: Annotated[int | None, option("--stride", "N", "Each score covers N frames.")] = None,
-    stretch: Annotated[bool, option("--stretch", None, "Spread each video's scores evenly over it.")] = False,
-    pad: Annotated[str, option("--pad", "FIRST,LAST", "Frames at each end that have no score.")] = "0,0",
-    negate: Annotated[bool, option("--negate", None, "Lower scores mean more anomalous, as with PSNR.")] = False,
-    by: shared.By = None,
-    meta: shared.Meta = None,
-    bootstrap: shared.Draws = 1000,
-    bootstrap_seed: shared.Seed = 0,
-    videos: shared.Videos = None,
-    results: shared.Results = shared.DEFAULT_RESULTS,
-    replace: shared.Replace = False,
-    workers: shared.Workers = 1,
-    shown: shared.Shown = None,
-    budget: shared.Budget = 1,
-    show_in: shared.ShowIn = shared.DEFAULT_SHOWN,
-    show_as: shared.ShowAs = "mp4",
-    plugins: shared.Plugins = None,
-    format: shared.FormatOption = shared.Format.TABLE,
-) -> None:
-    """Score prediction files; store and print the results."""
+@click.command()
+@click.argument("dataset")
+@click.argument("predictions", metavar="[NAME=]PATH...", nargs=-1, required=True)
+@shared.protocol
+@option("--reader", "SPEC", "Default: chosen by the extension.")
+@option("--order", "LISTFILE|sorted", "The videos' order in a flat array.")
+@option("--stride", "N", "Each score covers N frames.", int)
+@flag("--stretch", "Spread each video's scores evenly over it.")
+@option("--pad", "FIRST,LAST", "Frames at each end that have no score.", default="0,0")
+@flag("--negate", "Lower scores mean more anomalous, as with PSNR.")
+@option("--workers", "N", "Threads to use. Default: the cores, up to 4.", int)
+@shared.reporting
+def score(format: str, pad: str, **options: Any) -> None:
+    """Score prediction files; store and print the results.
+
+    DATASET is a name from `vadboard list`, or a card's path. Give one file or folder for each model.
+    """
+    # OpenBLAS's idle threads otherwise spin for a tenth of a second, on the core that reading needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     from vadboard._api.score import score
 
-    board = score(
-        dataset,
-        predictions,
-        data=data,
-        videos=videos,
-        metrics=metrics or (),
-        steps=steps or (),
-        post=post or (),
-        reader=reader,
-        order=order,
-        stride=stride,
-        stretch=stretch,
-        pad=_parse_pad(pad),
-        negate=negate,
-        by=by or (),
-        meta=shared.parse_meta(meta),
-        bootstrap=bootstrap,
-        bootstrap_seed=bootstrap_seed,
-        results=results,
-        replace=replace,
-        workers=workers,
-        show=shared.parse_show(shown, budget, show_in, show_as),
-        plugins=plugins or (),
-    )
-    show(board, format)
+    shared.take_show(options)
+    show(score(pad=_parse_pad(pad), **options), format)
 
 
 def _parse_pad(text: str) -> list[int]:

@@ -8,15 +8,19 @@ from vadboard._contracts.component import Component
 from vadboard._contracts.source import Source
 from vadboard._kinds.kind import AnyKind, Truth
 
+Attribute = Mapping[str, str | Sequence[str]]
+"""Each item's value, or several."""
+
 
 @dataclass(frozen=True)
 class Dataset:
     truth: Mapping[AnyKind, Truth | Callable[[], Truth]]
     """Each kind of truth, all with the same ids; the main one first. A function is called only if needed."""
-    attributes: Mapping[str, Mapping[str, str | Sequence[str]]] = field(default_factory=dict)
-    """Attribute name to item id to one value or several."""
+    attributes: Mapping[str, Attribute | Callable[[], Attribute]] = field(default_factory=dict)
     lacking: Mapping[AnyKind, str] = field(default_factory=dict)
     """For a kind of truth that is optional and was not found, a sentence on how to supply it."""
+    image_files: Mapping[str, str] | None = None
+    """If the items are images rather than videos: the file name of each whose id is not that."""
 
 
 class Adapter(Component):

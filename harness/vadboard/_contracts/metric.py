@@ -1,39 +1,16 @@
-"""Metrics, and what they declare about their outputs."""
+"""Metrics, and what those of one set of predictions share."""
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from vadboard._contracts.component import Component
 from vadboard._contracts.findings import Findings
+from vadboard._contracts.outputs import Curve, Output
 from vadboard._contracts.tally import Tally
 from vadboard._kinds.kind import AnyKind
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Output:
-    """One number that a metric gives. The default describes a rate for which more is better."""
-
-    better: Literal["higher", "lower"] | None = "higher"
-    range: tuple[float | None, float | None] = (0.0, 1.0)
-    unit: str = "fraction"
-    """Fractions are shown as percent."""
-    undefined: str = "its denominator is zero"
-    """Why the value can be NaN, to follow "is undefined:"."""
-    chance: float | None = None
-    """What guessing scores. A worse value gets a note."""
-    no_interval: str | None = None
-    """Why the bootstrap is unsound for this output, if it is."""
-
-
-@dataclass(frozen=True)
-class Curve:
-    """The axis titles of a curve that a metric's tally can give."""
-
-    x: str
-    y: str
 
 
 @dataclass(frozen=True)

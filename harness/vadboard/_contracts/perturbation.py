@@ -15,6 +15,6 @@ class Perturbation(Component):
     """A higher level is worse, and 0 would be no change."""
     seed: Annotated[int, Meta(ge=0)] = 0
 
-    def apply(self, frames: Iterator[Array], level: float, random: np.random.Generator) -> Iterator[Array]:
+    def apply(self, frames: Iterator[Array], level: float, random: "np.random.Generator") -> Iterator[Array]:
         """As many frames as were given: 8-bit BGR, at the video's own size."""
         raise NotImplementedError

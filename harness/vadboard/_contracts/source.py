@@ -7,13 +7,16 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from vadboard._base.decoding import VideoFacts, frame_rate, frame_size, measure_video
 from vadboard._base.errors import InputError, counted, listed
 from vadboard._base.files import entries_within
+from vadboard._base.images import images_under, without_image_extension
 from vadboard._base.limits import check_values
 from vadboard._base.notes import note
 from vadboard._base.rows import read_rows
-from vadboard._base.video_files import VIDEO_EXTENSIONS, video_id, videos_under
+from vadboard._base.video_files import VIDEO_EXTENSIONS, frame_numbers, video_id, videos_under
 
 _SEARCH_DEPTH = 3
 
@@ -101,6 +104,10 @@ class Source:
             lengths.update({video: facts[video].frames for video in unknown})
             if short := [f"{v} ({f.frames:,} of {f.claimed_frames:,})" for v, f in facts.items() if _is_short(f)]:
                 note(f"Lengths are as decoded, though headers claim more frames; is a file cut? {listed(short)}.")
+            if uneven := [video for video in unknown if len(set(np.diff(self.frame_numbers(video)).tolist())) > 1]:
+                note(
+                    f"Frames count in the order of their files, but the numbers have gaps or repeats: {listed(uneven)}."
+                )
         check_values(sum(lengths.values()), "frames")
         return lengths
 
@@ -123,9 +130,26 @@ class Source:
             )
         return path
 
+    def image_path(self, name: str) -> Path:
+        """The image whose path ends in this name, or else in its last part."""
+        if Path(name).is_absolute() and Path(name).is_file():
+            return Path(name)
+        ending = _folded(without_image_extension(name.replace("\\", "/")))
+        matches = self._images_by_ending.get(ending) or self._images_by_ending.get(ending.rpartition("/")[2], [])
+        if len(matches) > 1:
+            raise InputError(f"{listed(matches)} could each be it. Point --images at one split's folder.")
+        if not matches:
+            raise InputError(f"no such image is under {(self.videos or self.folder).absolute()}. Check --images.")
+        return matches[0]
+
     def frame_rate(self, video: str) -> float | None:
         path = self.find_video(video)
         return frame_rate(path) if path else None
+
+    def frame_numbers(self, video: str) -> list[int]:
+        """Those in the names of its files, if the video is here as a folder of frames."""
+        path = self.find_video(video)
+        return frame_numbers(path) if path and path.is_dir() else []
 
     def frame_size(self, video: str) -> tuple[int, int] | None:
         """The width and height of the video's first frame, if the video is here."""
@@ -167,12 +191,20 @@ class Source:
 
     @cached_property
     def _videos_by_ending(self) -> dict[str, list[Path]]:
-        index: dict[str, list[Path]] = {}
-        for name, paths in self._test_videos.items():
-            parts = _folded(name).split("/")
-            for first in range(len(parts)):
-                index.setdefault("/".join(parts[first:]), []).extend(paths)
-        return index
+        return _by_ending(self._test_videos)
+
+    @cached_property
+    def _images_by_ending(self) -> dict[str, list[Path]]:
+        return _by_ending({name: [path] for name, path in images_under(self.videos or self.folder).items()})
+
+
+def _by_ending(named: Mapping[str, list[Path]]) -> dict[str, list[Path]]:
+    index: dict[str, list[Path]] = {}
+    for name, paths in named.items():
+        parts = _folded(name).split("/")
+        for first in range(len(parts)):
+            index.setdefault("/".join(parts[first:]), []).extend(paths)
+    return index
 
 
 def _folded(name: str) -> str:

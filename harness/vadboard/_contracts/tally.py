@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from vadboard._base.arrays import Array, Floats, Ints
+from vadboard._contracts.outputs import Output
 from vadboard._kinds.binary import BINARY
 from vadboard._kinds.kind import AnyKind
 
@@ -51,7 +52,14 @@ class Tally:
         return values
 
     def curves(self) -> Mapping[str, tuple[Floats, Floats]]:
-        """The x and y of each curve that the metric declares, with every item counted once."""
+        """The x and y of each curve that the metric declares, with every item counted once.
+
+        A curve is stored with the first output, or if it is named `curve/output`, with that one.
+        """
+        return {}
+
+    def outputs(self) -> Mapping[str, Output]:
+        """Stands in for the metric's `outputs` where they follow from its parameters or the labels."""
         return {}
 
 

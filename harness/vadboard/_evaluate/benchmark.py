@@ -72,6 +72,11 @@ class Benchmark:
             note(text)
         return truth
 
+    def footage(self, item: str) -> Path:
+        """An item's video, folder of frames or image."""
+        files = self._dataset.image_files
+        return self.source.video_path(item) if files is None else self.source.image_path(files.get(item, item))
+
     def digest(self, kind: AnyKind) -> str:
         if kind not in self.kinds:
             return self.digest(self.kinds[0])
@@ -92,7 +97,8 @@ class Benchmark:
         spelt = next((known for known in attributes if _folded(known) == _folded(name)), None)
         if spelt is None:
             raise InputError(f"{self.name} has no attribute {name!r}. {suggest(name, attributes)}")
-        given = (attributes[spelt].get(item, ()) for item in self.ids)
+        values = own() if callable(own := attributes[spelt]) else own
+        given = (values.get(item, ()) for item in self.ids)
         return spelt, [tuple(filter(None, (value,) if isinstance(value, str) else value)) for value in given]
 
     def _hold_against_card(self, kind: AnyKind, truth: Any) -> None:

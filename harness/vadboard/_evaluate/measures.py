@@ -7,7 +7,7 @@ import numpy as np
 from vadboard._base.arrays import Floats
 from vadboard._base.errors import counted
 from vadboard._base.notes import collect_notes, note
-from vadboard._contracts.metric import Output
+from vadboard._contracts.outputs import Output
 from vadboard._evaluate.resample import Resampled, point_values, resample
 from vadboard._evaluate.scopes import Scope
 from vadboard._evaluate.tallies import Tallied
@@ -35,12 +35,16 @@ def measure_scope(tallied: Sequence[Tallied], scope: Scope) -> list[Measure]:
     ]
 
 
-def note_on_value(subject: str, output: Output, value: float | None, *, whole: bool = True) -> None:
+def note_on_value(
+    subject: str, output: Output, value: float | None, *, whole: bool = True, may_be_chance: bool = False
+) -> None:
     if value is None:
         note(f"{subject} is undefined: {output.undefined}.")
     elif whole and output.chance is not None and output.better:
         gain = value - output.chance if output.better == "higher" else output.chance - value
-        if gain < -1e-12:
+        if gain < -1e-12 and may_be_chance:
+            note(f"{subject} is below chance, though within its interval of it.")
+        elif gain < -1e-12:
             note(f"{subject} is worse than chance. Are the scores the wrong way round? `score --negate` turns them.")
 
 
@@ -49,16 +53,17 @@ def _measure(one: Tallied, name: str, scope: Scope, value: float | None, resampl
     subject = f"{key} of {scope.slice.attribute} {scope.slice.value}" if scope.slice else key
     bounds, resamples = None, None
     with collect_notes() as notes:
-        note_on_value(subject, output, value, whole=scope.slice is None)
         if output.no_interval and scope.bootstrap.draws:
             is_general = all(other.no_interval == output.no_interval for other in one.outputs.values())
             note(f"{one.metric.key() if is_general else key} has no interval: {output.no_interval}.")
         elif value is not None and resampled is not None:
             bounds = _interval(subject, Estimate(value, resampled.draws, resampled.leave_one_out), output, scope)
             resamples = _stored_resamples(resampled, scope)
+        may_be_chance = bounds is not None and output.chance is not None and bounds[0] <= output.chance <= bounds[1]
+        note_on_value(subject, output, value, whole=scope.slice is None, may_be_chance=may_be_chance)
     benchmark = scope.benchmark
     protocol = Protocol(benchmark.definition, benchmark.digest(stage.kind), tuple(s.definition for s in stage.steps))
-    has_curves = scope.slice is None and name == next(iter(one.outputs)) and value is not None
+    has_curves = scope.slice is None and value is not None
     return Measure(
         key=key,
         value=value,
@@ -70,7 +75,7 @@ def _measure(one: Tallied, name: str, scope: Scope, value: float | None, resampl
         items=len(scope.items),
         notes=(*one.notes, *notes),
         resamples=resamples,
-        curves=_stored_curves(one) if has_curves else {},
+        curves=_stored_curves(one, name) if has_curves else {},
     )
 
 
@@ -107,10 +112,13 @@ def _stored_resamples(resampled: Resampled, scope: Scope) -> Resamples:
     )
 
 
-def _stored_curves(one: Tallied) -> dict[str, StoredCurve]:
-    declared = one.metric.component.curves
-    points = one.tally.curves() if declared else {}
-    return {name: StoredCurve(curve.x, curve.y, *map(Series, _thin(*points[name]))) for name, curve in declared.items()}
+def _stored_curves(one: Tallied, output: str) -> dict[str, StoredCurve]:
+    stored = {}
+    for name, curve in one.metric.component.curves.items():
+        points = one.curves.get(f"{name}/{output}") or (output == next(iter(one.outputs)) and one.curves.get(name))
+        if points:
+            stored[name] = StoredCurve(curve.x, curve.y, *map(Series, _thin(*points)))
+    return stored
 
 
 def _thin(x: Floats, y: Floats) -> tuple[Floats, Floats]:

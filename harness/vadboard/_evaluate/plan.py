@@ -93,8 +93,10 @@ def choose_reader(registry: Registry, plan: Plan, path: Path) -> Configured[Read
     readers = _loadable_readers(registry)
     extension = _extension_of(path, {known for cls in readers.values() for known in cls.extensions})
     tiers = plan.likely_kinds()
-    for kinds in tiers:
-        names = [name for name, cls in readers.items() if cls.kind in kinds and extension in cls.extensions]
+    by_tier = [
+        [n for n, cls in readers.items() if cls.kind in kinds and extension in cls.extensions] for kinds in tiers
+    ]
+    for names in ([name for own in by_tier for name in own if readers[name].recognises(path)], *by_tier):
         if len(names) > 1:
             raise InputError(f"{path} could be read by {' or '.join(names)}. Choose one with --reader.")
         if names:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,8 @@ import numpy as np
 from vadboard._base.arrays import Floats
 from vadboard._base.errors import InputError, blame
 from vadboard._base.notes import collect_notes, note
-from vadboard._contracts.metric import Context, Metric, Output
+from vadboard._contracts.metric import Context, Metric
+from vadboard._contracts.outputs import Output
 from vadboard._contracts.step import Step
 from vadboard._contracts.tally import Outputs, Tally, by_output
 from vadboard._evaluate.plan import Plan
@@ -38,9 +40,13 @@ class Tallied:
     context: Context
     notes: list[str]
 
-    @property
+    @cached_property
+    def curves(self) -> Mapping[str, tuple[Floats, Floats]]:
+        return self.tally.curves() if self.metric.component.curves else {}
+
+    @cached_property
     def outputs(self) -> Mapping[str, Output]:
-        return self.metric.component.outputs
+        return self.tally.outputs() or self.metric.component.outputs
 
     def checked(self, given: Outputs, count: int) -> dict[str, Floats]:
         """What the tally returned, held against what the metric declares."""

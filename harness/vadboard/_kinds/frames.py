@@ -39,6 +39,9 @@ class Frames(Binary):
             note(f"Every score is {scores[0]:g}, so the values say nothing about the model.")
         return np.negative(scores, out=scores) if alignment.negate else scores
 
+    def frames_by_item(self, truth: Labels) -> Mapping[str, int]:
+        return dict(zip(truth.ids, truth.lengths.tolist(), strict=True))
+
     def counts(self, truth: Labels) -> dict[str, int]:
         return {"videos": len(truth.ids), "frames": len(truth.values), "anomalous": int(truth.positives.sum())}
 

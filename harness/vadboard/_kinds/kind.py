@@ -1,6 +1,7 @@
 """What every kind of data provides. A plugin adds a kind by subclassing `Kind`; nothing is registered."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, Protocol, TypeVar
@@ -96,6 +97,10 @@ class Kind(ABC, Generic[TruthT, PredictionsT]):
     def without_labels(self, main: "Kind[Any, Any]", truth: Any) -> TruthT:
         """Truth to align against where a dataset has none of this kind, made from that of its `main` kind."""
         raise InputError(f"the dataset has no labels for {self.name}.")
+
+    def frames_by_item(self, truth: TruthT) -> Mapping[str, int]:
+        """How many frames a model must see of each item, if models can be run on this kind."""
+        raise InputError(f"models cannot be run on a dataset of {self.name}.")
 
     def serves(self, needed: "Kind[Any, Any]") -> bool:
         return isinstance(self, type(needed))

@@ -85,11 +85,14 @@ def align_maps(given: Mapping[str, Any], truth: Tracks, alignment: Alignment) ->
     else:
         stacks = [_as_stack(video, given[video]) for video in truth.ids]
         sizes = [truth.size_of(video) for video in truth.ids]
+        for video, stack, size, length in zip(truth.ids, stacks, sizes, truth.lengths, strict=True):
+            _check_axes(video, stack.shape, size, int(length))
         numbers = [np.arange(stack.shape[0], dtype=np.float64) for stack in stacks]
         places = np.split(spread(numbers, truth.frame_labels(), alignment).astype(np.int64), truth.starts[1:-1])
     videos = {}
     for video, stack, size, own in zip(truth.ids, stacks, sizes, places, strict=True):
-        _check_shape(video, stack.shape, size)
+        if not 0 < stack.shape[1] * stack.shape[2] <= MOST_CELLS:
+            raise InputError(f"{video}: a map must have 1 to {MOST_CELLS:,} cells, not shape {stack.shape[1:]}.")
         videos[video] = VideoMaps(stack, size, np.bincount(own, minlength=stack.shape[0]), alignment.negate)
     return Maps(tuple(in_threads(_surveyed, ((named, named[1]) for named in videos.items()), _READERS)))
 
@@ -101,10 +104,10 @@ def _as_stack(video: str, given: Any) -> Stack:
         return MemoryStack.of(as_array(given))
 
 
-def _check_shape(video: str, shape: tuple[int, ...], size: Size | None) -> None:
+def _check_axes(video: str, shape: tuple[int, ...], size: Size | None, frames: int) -> None:
     height, width = shape[1:]
-    if not 0 < height * width <= MOST_CELLS:
-        raise InputError(f"{video}: a map must have 1 to {MOST_CELLS:,} cells, not {height:,} by {width:,}.")
+    if size and shape[0] != frames == width and shape[0] * size[0] == height * size[1]:
+        raise InputError(f"{video}: shape {shape} has the frames last. Save the maps as (frames, height, width).")
     if size and size[0] != size[1] and (height, width) == size:
         raise InputError(
             f"{video}: the maps are {height} high and {width} wide, but the frames the other way round. "

@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from vadboard._base.arrays import Array, Floats, Ints
-from vadboard._base.errors import InputError
+from vadboard._base.errors import InputError, counted
 from vadboard._base.limits import check_values
+from vadboard._base.notes import note
 from vadboard._kinds.binary import Labels
 
 Size = tuple[int, int]
@@ -86,6 +87,10 @@ class Tracks:
                 own = boxes[video]
                 rows = np.column_stack([start + own.checked_frames(video, lengths[video]), own.corners + 0.0])
                 tracks += _by_track(rows, own.values)
+        firsts = [np.r_[True, (track[1:] != track[:-1]).any(axis=1)] for track in tracks]
+        if repeats := sum(int((~own).sum()) for own in firsts):
+            note(f"The tracks repeat {counted(repeats, 'row')} exactly. Each region counts once.")
+            tracks = sorted((track[own] for track, own in zip(tracks, firsts, strict=True)), key=np.ndarray.tolist)
         return cls._of_tracks(ids, starts, tracks, size_of)
 
     @classmethod

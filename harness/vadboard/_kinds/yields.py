@@ -55,7 +55,10 @@ class _Scores(Yields):
     def rows(self, prediction: Any, place: int) -> Mapping[str, Array]:
         score = np.array([prediction]) if isinstance(prediction, float) else as_floats(prediction).ravel()
         if len(score) != 1:
-            raise InputError(f"it is {len(score):,} numbers, not one score. For a batch, use `yield from`.")
+            raise InputError(
+                f"it is {len(score):,} numbers, not one score. For a batch, use `yield from`. "
+                "For anything else, set the model's `yields` to BOXES, MAPS or DETECTIONS."
+            )
         if not math.isfinite(score[0]):
             raise InputError(f"it is {score[0]}. Scores must be finite.")
         return {"scores": score.copy()}

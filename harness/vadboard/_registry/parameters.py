@@ -110,14 +110,16 @@ def _shaped(value: Any, parameter: Parameter) -> Any:
     """Let one value stand for a list of one, and `.5` for `0.5`, which msgspec reads as JSON would."""
     if isinstance(value, list | tuple):
         return [_spelt_out(part, parameter) for part in value]
-    is_list = isinstance(parameter.type, inspect.VarTupleType | inspect.ListType)
+    options = getattr(parameter.type, "types", [parameter.type])
+    is_list = value is not None and any(isinstance(one, inspect.VarTupleType | inspect.ListType) for one in options)
     return [_spelt_out(value, parameter)] if is_list else _spelt_out(value, parameter)
 
 
 def _spelt_out(value: Any, parameter: Parameter) -> Any:
     if hasattr(value, "item"):  # a NumPy scalar
         return value.item()
-    is_float = isinstance(getattr(parameter.type, "item_type", parameter.type), inspect.FloatType)
+    kind = getattr(parameter.type, "types", [parameter.type])[0]
+    is_float = isinstance(getattr(kind, "item_types", [getattr(kind, "item_type", kind)])[0], inspect.FloatType)
     return f"0{value}" if is_float and isinstance(value, str) and value.startswith(".") else value
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from vadboard._base.notes import note
 from vadboard._report.ranking import Cell, pool, rank
-from vadboard._results.result import Bootstrap, Measure, Result, Standing, split_run
+from vadboard._results.result import Bootstrap, Measure, Origin, Result, Standing, split_run
 from vadboard._results.signature import Protocol, Signature, Slice
 
 
@@ -120,12 +120,20 @@ def _table(group: Sequence[Result], part: Slice | None, apart: list[str]) -> Tab
 
 
 def _row(name: str, runs: Sequence[Result], cells: list[Cell | None]) -> Row:
-    posts = list(dict.fromkeys(", ".join(step.spec for step in run.predictions.post) for run in runs))
+    posts = list(dict.fromkeys(_own_steps(run.predictions) for run in runs))
     if len(posts) > 1:
         note(f"The runs of {name} have different --post steps, but are averaged as one model.")
     keys = dict.fromkeys(key for run in runs for key in run.meta)
     meta = {key: " / ".join(dict.fromkeys(run.meta[key] for run in runs if key in run.meta)) for key in keys}
     return Row(name, len(runs), meta, " or ".join(filter(None, posts)), cells)
+
+
+def _own_steps(origin: Origin) -> str:
+    """For a model that was run here, what it was shown is part of the method too."""
+    shown = origin.alignment if origin.model else {}
+    parts = [f"--every {shown['every']}"] if "every" in shown else []
+    parts += [f"--resize {'x'.join(map(str, shown['resize']))}"] if "resize" in shown else []
+    return ", ".join([*parts, *(step.spec for step in origin.post)])
 
 
 def _demerit(cell: Cell | None, sample: Measure) -> float:

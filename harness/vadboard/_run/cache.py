@@ -34,6 +34,8 @@ class About(msgspec.Struct, frozen=True):
     peak_bytes: float | None
     joules: float | None
     notes: tuple[str, ...]
+    reads: dict[str, str]
+    """The digest of each file that the model had read."""
 
     def as_array(self) -> Array:
         return np.frombuffer(msgspec.json.encode(self), np.uint8)
@@ -59,6 +61,7 @@ class Entry:
     recorded: Recorded
     cost: VideoCost
     notes: tuple[str, ...]
+    reads: dict[str, str]
 
 
 def read_record(path: Path, kind: type[T]) -> T | None:
@@ -113,7 +116,7 @@ class Cache:
         arrays = read_entry(self.entry_path(model, video))
         about = msgspec.json.decode(arrays.pop("about").tobytes(), type=About)
         cost = VideoCost(arrays.pop("seconds"), about.peak_bytes, about.joules, about.hardware, about.alone)
-        return Entry(Recorded(arrays, about.video, about.seen_size, about.every), cost, about.notes)
+        return Entry(Recorded(arrays, about.video, about.seen_size, about.every), cost, about.notes, about.reads)
 
 
 @contextmanager

@@ -1,52 +1,32 @@
-"""Loads and fits models in a worker, once."""
+"""Loads models in a worker, once."""
 
 import inspect
-import sys
 import threading
-import traceback
 import weakref
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-from vadboard._base.arrays import as_array
-from vadboard._base.decoding import Decoder, VideoError
-from vadboard._base.errors import InputError, blame
+from vadboard._base.decoding import VideoError
 from vadboard._base.notes import collect_notes
 from vadboard._contracts.model import FrameStream
 from vadboard._kinds.yields import SCORES, Yields
 from vadboard._registry.registry import Registry
-from vadboard._run.broadcast import Broadcast
-from vadboard._run.cache import claiming
-from vadboard._run.entry_file import DamagedError, check_entry, read_entry, writing_entry
+from vadboard._run.failures import ModelError, describe
+from vadboard._run.fitting import make_fitted
 from vadboard._run.jobs import ModelJob, Task, current_model, instantiate
+from vadboard._run.reads import watching_reads
 
-_CORE = str(Path(__file__).parents[1])
 # By thread, since an executor's threads must not share a model that has state.
 _worker = threading.local()
 _alive: "weakref.WeakSet[LoadedModel]" = weakref.WeakSet()
 
 
-class ModelError(Exception):
-    """A model raised, or gave something that is no prediction."""
-
-
-def describe(error: BaseException) -> str:
-    """What was raised and, if that was outside vadboard, the last line of the user's own code that it passed."""
-    if isinstance(error, ModelError | InputError):
-        return str(error)
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(_CORE)]
-    own = [frame for frame in frames if not frame.filename.startswith((sys.prefix, sys.base_prefix, "<"))] or frames
-    place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
-    return f"{type(error).__name__}: {' '.join(str(error).split())[:300]}{place}"
-
-
 class LoadedModel:
-    def __init__(self, model: Any, arguments: Mapping[str, Any], notes: list[str]) -> None:
+    def __init__(self, model: Any, arguments: Mapping[str, Any], notes: list[str], reads: Mapping[str, str]) -> None:
         self.yields: Yields = getattr(model, "yields", SCORES)
         self.notes = notes
+        self.reads = dict(reads)
         self._model = model
         self._each_frame = partial(model, **arguments) if inspect.isfunction(model) else model
         _alive.add(self)
@@ -108,50 +88,10 @@ def _load(job: ModelJob, task: Task) -> LoadedModel:
             target, code = current_model(registry_for(task), job.head) if job.head else (job.target, job.code)
             if code != job.code:
                 raise ModelError("its code or weights, as this worker sees them, are not those the run began with.")
-            model = instantiate(target, job.arguments)
+            with watching_reads(task.cache.root) as reads:
+                model = instantiate(target, job.arguments)
         except (Exception, SystemExit) as error:
             raise ModelError(f"it could not be loaded: {describe(error)}") from error
         if hasattr(model, "fit"):
-            _make_fitted(model, job, task)
-    return LoadedModel(model, job.arguments, notes)
-
-
-def _make_fitted(model: Any, job: ModelJob, task: Task) -> None:
-    """What `fit` returns is cached and becomes attributes of the model. If it returns nothing, each worker fits."""
-    path = task.cache.fitted_path(job.fingerprint)
-    with suppress(FileNotFoundError):
-        try:
-            check_entry(path)
-        except DamagedError:
-            path.unlink()
-    with claiming(path) as is_first:
-        if is_first:
-            learnt = _fit(model, job, task)
-            with writing_entry(path) as writer:
-                for name, array in learnt.items():
-                    writer.put(name, array)
-    stored = read_entry(path, stacks=False)
-    if not stored and not is_first:
-        _fit(model, job, task)
-    for name, array in stored.items():
-        setattr(model, name, array[()])
-
-
-def _fit(model: Any, job: ModelJob, task: Task) -> dict[str, Any]:
-    def frames_of(path: Path) -> Iterator[Any]:
-        with Broadcast(map(task.sampling.resized, Decoder(path, task.sampling.every)), 1) as broadcast:
-            yield from map(task.sampling.coloured, FrameStream(partial(broadcast.next_frame, 0), 0))
-
-    try:
-        learnt = model.fit(FrameStream(frames_of(video.path).__next__, video.seed) for video in job.training)
-        arrays = {}
-        for name, value in learnt.items() if isinstance(learnt, Mapping) else ():
-            with blame(repr(name)):
-                if not str(name).isidentifier():
-                    raise InputError("what fit returns becomes attributes, so each key must be an identifier.")
-                arrays[name] = as_array(value)
-        return arrays
-    except VideoError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise ModelError(f"fit failed: {describe(error)}") from error
+            make_fitted(model, job, task, reads)
+    return LoadedModel(model, job.arguments, notes, reads)

@@ -13,7 +13,7 @@ class Advance(Protocol):
 
 
 @contextmanager
-def progress_bar(title: str, frames_of: Mapping[object, int | None]) -> Iterator[Advance]:
+def progress_bar(title: str, item: str, frames_of: Mapping[object, int | None]) -> Iterator[Advance]:
     """`frames_of` has each job's frames. If some are not known, the time left is judged by jobs."""
     if not sys.stderr.isatty():
         yield lambda job, frames, *, is_done=False: None
@@ -32,7 +32,7 @@ def progress_bar(title: str, frames_of: Mapping[object, int | None]) -> Iterator
             nonlocal done
             seen[job], done = frames, done + is_done
             total = sum(seen.values())
-            text = f"{title}: {done} of {len(frames_of)} videos, {total / (time.monotonic() - began):,.0f} frames/s"
+            text = f"{title}: {done} of {len(frames_of)} {item}s, {total / (time.monotonic() - began):,.0f} frames/s"
             progress.update(bar, completed=total if is_known else done, description=text)
 
         yield advance

@@ -14,6 +14,7 @@ from vadboard._run.failures import raise_failures
 from vadboard._run.jobs import Condition, Failure, ModelJob, Task, Video, entry_key
 from vadboard._run.preparing import Prepared
 from vadboard._run.progress import progress_bar
+from vadboard._run.reads import are_unchanged
 from vadboard._run.sampling import Sampling
 from vadboard._run.video_fingerprints import fingerprint_videos
 
@@ -32,6 +33,8 @@ class Session:
         alone: bool,
         refresh: bool,
     ) -> None:
+        self.item = "video"
+        """What one is called in messages."""
         self.videos: dict[str, Video] = {}
         self.failures: list[Failure] = []
         self._cache = cache
@@ -99,7 +102,9 @@ class Session:
             held = [entry for entry in wanted if entry in self._entries]
             cached = sum(entry not in self._computed for entry in held)
             each = " (each perturbed level counts too)" if len(keys) > 1 else ""
-            remarks.append(f"{model.job.name}: {cached:,} of {counted(len(held), 'video')} came from the cache{each}.")
+            remarks.append(
+                f"{model.job.name}: {cached:,} of {counted(len(held), self.item)} came from the cache{each}."
+            )
         return remarks
 
     def _lacks(self, job: ModelJob, condition: Condition | None, video: Video) -> bool:
@@ -110,7 +115,11 @@ class Session:
         if self._refresh:
             self._cache.entry_path(*key).unlink(missing_ok=True)
         try:
-            self._entries[key] = self._cache.entry(*key)
+            entry = self._cache.entry(*key)
+            if are_unchanged(entry.reads):
+                self._entries[key] = entry
+            else:
+                self._cache.entry_path(*key).unlink(missing_ok=True)
         except DamagedError:
             self._damaged.append(f"{video.id} of {job.name}")
             self._cache.entry_path(*key).unlink(missing_ok=True)
@@ -122,13 +131,13 @@ class Session:
         every = self._sampling.every
         frames = {task.video.id: -(-lengths[task.video.id] // every) if lengths else None for task in tasks}
         with (
-            progress_bar(title, dict(frames.items())) as advance,
+            progress_bar(title, self.item, dict(frames.items())) as advance,
             closing(self._execute(tasks, lambda task, seen: advance(task.video.id, seen))) as outcomes,
         ):
             for task, outcome in outcomes:
                 self.failures += outcome.failures
                 if outcome.fatal:
-                    raise_failures(self.failures, outcome.fatal)
+                    raise_failures(self.failures, self.item, outcome.fatal)
                 seen = frames[task.video.id] or 0
                 for job in task.models:
                     key = entry_key(job, task.condition), task.video.fingerprint

@@ -17,8 +17,10 @@ from vadboard._run import machine
 from vadboard._run.broadcast import Broadcast, Interrupted
 from vadboard._run.cache import About, claiming
 from vadboard._run.entry_file import EntryWriter, writing_entry
+from vadboard._run.failures import ModelError, describe
 from vadboard._run.jobs import Failure, ModelJob, Outcome, Task, entry_key
-from vadboard._run.loading import LoadedModel, ModelError, describe, loaded, registry_for
+from vadboard._run.loading import LoadedModel, loaded, registry_for
+from vadboard._run.reads import watching_reads
 from vadboard._run.stopwatch import Stopwatch
 
 # A model cannot know a video's length, so one that is this far ahead of its frames would never stop.
@@ -111,7 +113,9 @@ class _Pass:
             path = task.cache.entry_path(entry_key(job, task.condition), task.video.fingerprint)
             with writing_entry(path) as writer, collect_notes() as notes:
                 stopwatch = Stopwatch(self._baton)
-                self._record(model, next_frame, stopwatch, writer)
+                with watching_reads(task.cache.root) as reads:
+                    self._record(model, next_frame, stopwatch, writer)
+                model.reads |= reads  # what it read for one video it may keep for the next
                 writer.put("seconds", stopwatch.seconds())
                 writer.put("about", self._about(model, notes).as_array())
             self._outcome.computed.append(job.name)
@@ -165,6 +169,7 @@ class _Pass:
             peak_bytes=machine.peak_memory() if is_only_model else None,
             joules=self._energy.total() if is_only_model and self._task.alone else None,
             notes=(*model.notes, *notes),
+            reads=model.reads,
         )
 
 
