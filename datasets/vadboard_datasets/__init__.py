@@ -10,6 +10,7 @@ def vadboard_datasets() -> dict[str, str | Path]:
     cards = {path.stem: path for path in Path(__file__).with_name("cards").glob("*.toml")}
     return {
         **cards,
+        "coco": "vadboard_datasets.coco:Coco",
         "event-list": "vadboard_datasets.event_list:EventList",
         "intervals": "vadboard_datasets.intervals:Intervals",
         "masks": "vadboard_datasets.masks:Masks",
@@ -18,7 +19,9 @@ def vadboard_datasets() -> dict[str, str | Path]:
         "object-masks": "vadboard_datasets.ubnormal:ObjectMasks",
         "track-json": "vadboard_datasets.complexvad:TrackJson",
         "tracks": "vadboard_datasets.tracks:CornerTracks",
+        "voc": "vadboard_datasets.voc:Voc",
         "xd-list": "vadboard_datasets.xd_list:XdList",
+        "yolo": "vadboard_datasets.yolo:Yolo",
     }
 
 

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 from msgspec import Meta
 
-from vadboard.plugin import Adapter, BoxRows, Dataset, InputError, Source, Tracks, read_text
+from vadboard.plugin import Adapter, BoxRows, Dataset, InputError, Source, Tracks, read_json
 from vadboard_datasets.events import NORMAL
 from vadboard_datasets.tracks import REGION_METRICS, FrameSize, dataset_of, sizes_from
 
@@ -40,10 +40,7 @@ class TrackJson(Adapter):
         for path in source.files(f"*{_ENDING}"):
             if (video := path.name[: -len(_ENDING)]) in lengths:
                 raise InputError(f"{path}: {video} is annotated twice. Keep one file.")
-            try:
-                file = msgspec.json.decode(read_text(path), type=_File, strict=False)
-            except msgspec.DecodeError as error:
-                raise InputError(f"{path}: {error}. Correct it.") from error
+            file = read_json(path, _File)
             lengths[video], boxes[video] = file.total_frames, self._rows(path, file.annotations)
             kinds = {str(one.object_type) for one in file.annotations if one.object_type is not None}
             objects[video] = sorted(kinds) if file.annotations else [NORMAL]

@@ -28,11 +28,11 @@ _HEADINGS = {**BOX_HEADINGS, **dict.fromkeys(["track_id", "object", "object_id",
 _NOT_TRACKS = re.compile(r"frame_(counts|ranges)|readme|licen[cs]e", re.IGNORECASE)
 
 
-def read_merl(files: Iterable[Path]) -> dict[str, BoxRows]:
-    return _by_video((file.name[: -len("_gt.txt")], file, _merl_rows(file)) for file in files)
+def read_merl(files: Iterable[Path], first_frame: int = 1) -> dict[str, BoxRows]:
+    return _by_video((file.name[: -len("_gt.txt")], file, _merl_rows(file, first_frame)) for file in files)
 
 
-def _merl_rows(file: Path) -> BoxRows:
+def _merl_rows(file: Path, first_frame: int) -> BoxRows:
     table = read_table(file, _MERL_COLUMNS, aliases={**_HEADINGS, "file": "filename"}, columns=_MERL_COLUMNS)
     frames = np.zeros(len(table), np.int64)
     for row, name in enumerate(table.text("filename")):
@@ -40,7 +40,7 @@ def _merl_rows(file: Path) -> BoxRows:
         if not (number := re.search(r"(?<!\d)(\d{1,15})(\.[^\W\d]\w*)?$", name)):
             raise InputError(f"{table.where(row)}: {name!r:.60} is not a frame's file name, such as 00001.jpg.")
         frames[row] = int(number[1])
-    return BoxRows(frames, corners_from(table, table.numbers), _track_ids(table), table.where, first_frame=1)
+    return BoxRows(frames, corners_from(table, table.numbers), _track_ids(table), table.where, first_frame)
 
 
 def track_files_in(path: Path) -> list[Path]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
@@ -54,11 +54,27 @@ class MerlTracks(Adapter):
 
     size: FrameSize = None
     """The frames' width and height, used where the videos are not at hand."""
+    first_frame: Annotated[Literal[0, 1] | None, OPERATIONAL] = None
+    """The number that the labels give the first frame. It must be stated if the frames' files start at 0."""
 
     def load(self, source: Source) -> Dataset:
         if not (files := source.files(MERL_PATTERN)):
             raise InputError(f"{source.data} holds no file such as Test001_gt.txt. Point --data at the dataset.")
-        return _with_normal_videos(source, read_merl(files), self.size)
+        boxes = read_merl(files, 1 if self.first_frame is None else self.first_frame)
+        for video in boxes:
+            self._check_numbering(video, source.frame_numbers(video))
+        return _with_normal_videos(source, boxes, self.size)
+
+    def _check_numbering(self, video: str, numbers: list[int]) -> None:
+        """The labels name files, but predictions go by position."""
+        if numbers[:1] == [0] and self.first_frame is None:
+            raise InputError(
+                f"the frames of {video} are numbered from 0, but MERL's labels count from 1. Add first-frame=1 to the "
+                "dataset's spec if the labels are MERL's, or first-frame=0 if they name these files."
+            )
+        for due, number in enumerate(numbers, start=0 if numbers[:1] == [0] else 1):
+            if number != due:
+                raise InputError(f"in {video}, frame {number} stands where {due} should. Restore or remove that file.")
 
 
 class CornerTracks(Adapter):
@@ -72,8 +88,10 @@ class CornerTracks(Adapter):
     size: FrameSize = None
 
     def load(self, source: Source) -> Dataset:
-        folder = source.search("tracks") if source.data.is_dir() else None
-        if not (files := track_files_in(folder or source.data)):
+        folders = source.folders("tracks") if source.data.is_dir() else []
+        if not (
+            files := [file for folder in folders for file in track_files_in(folder)] or track_files_in(source.data)
+        ):
             raise InputError(f"{source.data} holds no text file of tracks. Point --data at their folder.")
         note("Frame labels come from the tracks: a frame is anomalous if it has a box.")
         boxes = read_corner_files(files, self.columns, inclusive=self.inclusive, first_frame=self.first_frame)

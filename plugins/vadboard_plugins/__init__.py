@@ -20,7 +20,15 @@ def vadboard_metrics() -> dict[str, str]:
             "auc-macro": "by_video:AucMacro",
             "auc-macro-padded": "by_video:AucMacroPadded",
             "auc-video": "by_video:AucVideo",
+            "coco": "objects.average_precision:Coco",
+            "coco-by-class": "objects.average_precision:CocoByClass",
+            "coco-keypoints": "objects.average_precision:CocoKeypoints",
+            "coco-segm": "objects.average_precision:CocoSegm",
+            "coco-segm-by-class": "objects.average_precision:CocoSegmByClass",
             "cost": "cost:Cost",
+            "detection-calibration": "objects.operating_point:DetectionCalibration",
+            "detection-errors": "objects.operating_point:DetectionErrors",
+            "detection-f1": "objects.operating_point:DetectionF1",
             "edr": "events:Edr",
             "eer": "roc:Eer",
             "event-f1": "events:EventF1",
@@ -33,6 +41,10 @@ def vadboard_metrics() -> dict[str, str]:
             "tbdr": "regions.criteria:Tbdr",
             "temporal-map": "events:TemporalMap",
             "tpr-at-fpr": "roc:TprAtFpr",
+            "voc": "objects.average_precision:Voc",
+            "voc-11": "objects.average_precision:Voc11",
+            "voc-11-by-class": "objects.average_precision:Voc11ByClass",
+            "voc-by-class": "objects.average_precision:VocByClass",
         },
     )
 
@@ -43,10 +55,13 @@ def vadboard_readers() -> dict[str, str]:
         "readers",
         {
             "arrays": "frame_arrays:Arrays",
+            "coco": "coco_results:CocoResults",
             "frame-table": "frame_table:FrameTable",
+            "image-boxes": "image_boxes:ImageBoxes",
             "maps": "maps:ScoreMaps",
             "text": "frame_arrays:Text",
             "video-boxes": "video_boxes:VideoBoxes",
+            "yolo": "image_boxes:YoloBoxes",
         },
     )
 

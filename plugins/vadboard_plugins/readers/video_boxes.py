@@ -26,6 +26,7 @@ from vadboard.plugin import (
     check_values,
     corners_from,
     files_under,
+    has_header,
     listed,
     name_columns,
     read_arrays,
@@ -53,6 +54,10 @@ class VideoBoxes(Reader):
     """The width and height of the frames that the boxes were measured in, if those were resized."""
     relative: bool = False
     unknown: Unknown = "refuse"
+
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
+        return has_header(path, *_LAYOUTS, aliases=_HEADINGS)
 
     def read(self, path: Path, truth: Tracks) -> dict[str, BoxRows]:
         if self.relative and (self.size or self.inclusive):

@@ -1,0 +1,224 @@
+"""COCO's and VOC's mean average precision, and AP by class."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Annotated, ClassVar, Literal
+
+import numpy as np
+from msgspec import Meta
+
+from vadboard.plugin import (
+    KEYPOINTS,
+    OBJECT_MASKS,
+    OBJECTS,
+    Bools,
+    ClassNaming,
+    Context,
+    Curve,
+    Detections,
+    Floats,
+    InputError,
+    Kind,
+    Metric,
+    Objects,
+    Tally,
+    listed,
+    read_table,
+)
+from vadboard_plugins.metrics.objects import similarity
+from vadboard_plugins.metrics.objects.figures import COCO_POINTS, Figure, FigureTally
+from vadboard_plugins.metrics.objects.matching import MOST_SETTINGS, Verdicts, match_best, match_greedily
+from vadboard_plugins.metrics.objects.ranked import Ranked
+
+Overlap = Annotated[float, Meta(gt=0, le=1)]
+Area = Annotated[float, Meta(gt=0)]
+_COCO_THRESHOLDS = np.linspace(0.5, 0.95, 10)
+_LARGEST_AREA = 1e10
+_PERSON_SIGMAS = (
+    np.array([0.26, 0.25, 0.25, 0.35, 0.35, 0.79, 0.79, 0.72, 0.72, 0.62, 0.62, 1.07, 1.07, 0.87, 0.87, 0.89, 0.89])
+    / 10
+)
+
+
+class _MeanOverClasses(Metric):
+    kinds: ClassVar[tuple[Kind[Objects, Detections], ...]] = (OBJECTS,)
+    curves = {"pr": Curve("recall", "precision")}
+    points: ClassVar[Floats | None] = COCO_POINTS
+    is_by_class: ClassVar[bool] = False
+
+    weights: Literal["equal", "support"] = "equal"
+    costs: Path | None = None
+    """A table of `class, cost`, by which each class's weight is multiplied."""
+
+    def tally(self, truth: Objects, detections: Detections, context: Context) -> Tally:
+        verdicts = self.verdicts(truth, detections, Ranked.shared(truth, detections, context), context)
+        figures = self.figures()
+        if self.is_by_class:
+            present = np.unique(truth.objects.labels[verdicts.counted[0]]).tolist()
+            figures = {truth.classes[label]: Figure("precision", label=label) for label in present} or figures
+        return FigureTally(verdicts, figures, self.points, self._class_weights(truth), context.workers)
+
+    def verdicts(self, truth: Objects, detections: Detections, ranked: Ranked, context: Context) -> Verdicts:
+        raise NotImplementedError
+
+    def figures(self) -> dict[str, Figure]:
+        return {"": Figure("precision")}
+
+    def _class_weights(self, truth: Objects) -> Callable[[Floats], Floats]:
+        costs = _read_costs(self.costs, truth) if self.costs else np.ones(len(truth.classes))
+        return lambda support: costs[:, None] * (support if self.weights == "support" else 1)
+
+
+def _read_costs(path: Path, truth: Objects) -> Floats:
+    table = read_table(path, ("class", "cost"), aliases={"weight": "cost", "name": "class", "category": "class"})
+    labels, given = ClassNaming().resolve(table.text("class"), truth, table.where), table.numbers("cost")
+    costs = np.full(len(truth.classes), np.nan)
+    for row, label in enumerate(labels):
+        if given[row] < 0 or (label >= 0 and not np.isnan(costs[label])):
+            raise InputError(f"{table.where(row)}: a class has one cost, of 0 or more. Correct it.")
+        if label >= 0:
+            costs[label] = given[row]
+    if lacking := [name for name, cost in zip(truth.classes, costs, strict=True) if np.isnan(cost)]:
+        raise InputError(f"{path} gives no cost for {listed(lacking)}. Add them; 0 leaves a class out.")
+    return costs
+
+
+class Coco(_MeanOverClasses):
+    """COCO's twelve figures for boxes: AP over IoU 0.5 to 0.95, by size, and recall."""
+
+    max_dets: Annotated[int, Meta(ge=1)] = 100
+    """For each image and class, as in pycocotools."""
+    iou: Annotated[tuple[Overlap, ...], Meta(min_length=1, max_length=MOST_SETTINGS // 4)] | None = None
+    areas: tuple[Area, Area] = (32**2, 96**2)
+    """Where small ends and large begins, in square pixels."""
+
+    def verdicts(self, truth: Objects, detections: Detections, ranked: Ranked, context: Context) -> Verdicts:
+        small, large = self.areas
+        if small > large:
+            raise InputError(f"areas=[{small:g},{large:g}] must rise.")
+        sizes = [(0, _LARGEST_AREA), (0, small), (small, large), (large, _LARGEST_AREA)]
+        thresholds = np.minimum(self._thresholds(), 1 - 1e-10)
+
+        def match() -> Verdicts:
+            fit = self._similarity(truth)
+            pairs = similarity.close_pairs(
+                truth, detections, ranked, fit, thresholds[0], self.max_dets, context.workers
+            )
+            return match_greedily(
+                truth, detections, ranked, pairs, thresholds, sizes, self._ignored(truth), self.max_dets
+            )
+
+        return context.shared(("coco", self.max_dets, self.iou, self.areas, getattr(self, "sigmas", None)), match)
+
+    def figures(self) -> dict[str, Figure]:
+        caps = [*(cap for cap in (1, 10) if cap < self.max_dets), self.max_dets]
+        recalls = {f"ar{cap}": Figure("recall", most_rank=cap) for cap in caps}
+        return (
+            self._by_threshold("ap", "precision")
+            | self._by_size("ap", "precision")
+            | recalls
+            | self._by_size("ar", "recall")
+        )
+
+    def _thresholds(self) -> Floats:
+        return _COCO_THRESHOLDS if self.iou is None else np.unique(self.iou)
+
+    def _by_threshold(self, name: str, measure: Literal["precision", "recall"]) -> dict[str, Figure]:
+        named = {
+            f"{name}{100 * value:.0f}": place for place, value in enumerate(self._thresholds()) if value in (0.5, 0.75)
+        }
+        return {name: Figure(measure)} | {key: Figure(measure, threshold=place) for key, place in named.items()}
+
+    def _by_size(self, name: str, measure: Literal["precision", "recall"]) -> dict[str, Figure]:
+        return {
+            f"{name}-{size}": Figure(measure, place) for place, size in enumerate(("small", "medium", "large"), start=1)
+        }
+
+    def _similarity(self, truth: Objects) -> similarity.Similarity:
+        return similarity.of_boxes
+
+    def _ignored(self, truth: Objects) -> Bools:
+        return truth.objects.is_crowd
+
+
+class CocoSegm(Coco):
+    """COCO's twelve figures for masks."""
+
+    kinds = (OBJECT_MASKS,)
+
+    def _similarity(self, truth: Objects) -> similarity.Similarity:
+        return similarity.of_masks
+
+
+class CocoKeypoints(Coco):
+    """COCO's ten figures for keypoints, by OKS."""
+
+    kinds = (KEYPOINTS,)
+
+    max_dets: Annotated[int, Meta(ge=1)] = 20
+    sigmas: tuple[Area, ...] | None = None
+    """One for each point. Default: those of COCO's 17 points of a person."""
+
+    def figures(self) -> dict[str, Figure]:
+        figures = self._by_threshold("ap", "precision") | self._by_size("ap", "precision")
+        figures |= self._by_threshold("ar", "recall") | self._by_size("ar", "recall")
+        return {name: figure for name, figure in figures.items() if not name.endswith("small")}
+
+    def _similarity(self, truth: Objects) -> similarity.Similarity:
+        sigmas, points = np.array(self.sigmas or _PERSON_SIGMAS), np.asarray(truth.objects.keypoints).shape[1]
+        if len(sigmas) != points:
+            raise InputError(
+                f"the labels have {points} keypoints, but there are {len(sigmas)} sigmas. Give sigmas=[...]."
+            )
+        return partial(similarity.of_keypoints, sigmas)
+
+    def _ignored(self, truth: Objects) -> Bools:
+        return np.asarray(truth.objects.is_crowd | ~(np.asarray(truth.objects.keypoints)[..., 2] > 0).any(axis=1))
+
+
+class Voc(_MeanOverClasses):
+    """VOC's mAP since 2010: the whole area under each class's precision envelope."""
+
+    points: ClassVar[Floats | None] = None
+
+    iou: Overlap = 0.5
+
+    def verdicts(self, truth: Objects, detections: Detections, ranked: Ranked, context: Context) -> Verdicts:
+        def match() -> Verdicts:
+            fit = partial(similarity.of_boxes, pixel=1)
+            return match_best(
+                truth, ranked, similarity.close_pairs(truth, detections, ranked, fit, self.iou, np.inf, context.workers)
+            )
+
+        return context.shared(("voc", self.iou), match)
+
+
+class Voc11(Voc):
+    """VOC 2007's mAP: precision at 11 recalls."""
+
+    points = np.linspace(0, 1, 11)
+
+
+class CocoByClass(Coco):
+    """`coco.ap` of each class."""
+
+    is_by_class = True
+
+
+class CocoSegmByClass(CocoSegm):
+    """`coco-segm.ap` of each class."""
+
+    is_by_class = True
+
+
+class VocByClass(Voc):
+    """`voc` of each class."""
+
+    is_by_class = True
+
+
+class Voc11ByClass(Voc11):
+    """`voc-11` of each class."""
+
+    is_by_class = True

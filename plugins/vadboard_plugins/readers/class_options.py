@@ -1,0 +1,21 @@
+"""What the readers of detections have in common."""
+
+from pathlib import Path
+
+from vadboard.plugin import OBJECTS, Categories, ClassNaming, InputError, Reader, read_class_names
+from vadboard_plugins.readers.unknown import Unknown
+
+
+class DetectionReader(Reader):
+    kind = OBJECTS
+
+    names: Path | None = None
+    """The detector's classes in its own order: one a line, or a data.yaml."""
+    categories: Categories | None = None
+    unknown: Unknown = "refuse"
+
+    def naming(self, *, usually_ids: bool) -> ClassNaming:
+        if self.names and self.categories:
+            raise InputError("names and categories are two ways to say what the numbers mean. Give one.")
+        names = read_class_names(self.names) if self.names else None
+        return ClassNaming(names, self.categories, usually_ids, self.unknown == "skip")

@@ -1,0 +1,99 @@
+"""COCO's results JSON."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from vadboard.plugin import (
+    Coded,
+    DetectionRows,
+    InputError,
+    Objects,
+    check_text_size,
+    read_text,
+    rows_of_records,
+    typed_batches,
+)
+from vadboard_plugins.readers.class_options import DetectionReader
+from vadboard_plugins.readers.coco_pieces import read_in_pieces
+
+_BETWEEN_VALUES = re.compile(r"[\s,]*")
+
+
+class CocoResults(DetectionReader):
+    """A JSON list of `image_id, category_id, score` and `bbox`, `segmentation` or `keypoints`."""
+
+    extensions = (".json", ".jsonl")
+
+    box: Literal["xywh", "xyxy"] = "xywh"
+
+    def read(self, path: Path, truth: Objects) -> DetectionRows:
+        if path.is_dir():
+            raise InputError("COCO's results are one JSON file, not a folder. Name the file.")
+        check_text_size(path)
+        try:
+            rows = read_in_pieces(path)
+        except (ValueError, msgspec.DecodeError, RecursionError):
+            rows = self._carefully(read_text(path), truth)
+        if self.box == "xyxy" and rows.boxes is not None:
+            rows.boxes[:, 2:] -= rows.boxes[:, :2]
+        return replace(rows, naming=self.naming(usually_ids=True), is_from_file=True)
+
+    def _carefully(self, text: str, truth: Objects) -> DetectionRows:
+        """A record at a time, which takes any layout and can name the record that is wrong."""
+        if not text.strip():
+            raise InputError("it is empty. For no detections, write [].")
+        values = _values(text)
+        if text.lstrip().startswith("["):
+            return rows_of_records(typed_batches(values))
+        whole = list(values)
+        if len(whole) == 1 and isinstance(whole[0], Mapping) and isinstance(whole[0].get("annotations"), list):
+            return self._by_its_own_tables(rows_of_records(typed_batches(whole[0]["annotations"])), whole[0], truth)
+        return rows_of_records(typed_batches(whole))
+
+    def _by_its_own_tables(self, rows: DetectionRows, file: Mapping[str, Any], truth: Objects) -> DetectionRows:
+        """A whole COCO file numbers images and classes in its own way, so their names are what counts."""
+        if truth.files or not truth.ids[0].isdecimal():
+            images = _renamed(rows.images, file.get("images"), "file_name")
+            rows = replace(rows, images=images, are_file_names=images is not rows.images)
+        is_stated = self.names or self.categories
+        return rows if is_stated else replace(rows, classes=_renamed(rows.classes, file.get("categories"), "name"))
+
+
+def _renamed(column: Coded, table: Any, key: str) -> Coded:
+    entries = [entry for entry in table if isinstance(entry, Mapping)] if isinstance(table, list) else []
+    names = {str(entry.get("id")): str(entry[key]) for entry in entries if entry.get(key)}
+    if names and (unlisted := [value for value in column.values if str(value) not in names]):
+        raise InputError(f"a record has the id {unlisted[0]}, for which the file lists no {key}. Add it.")
+    return Coded([names[str(value)] for value in column.values], column.codes) if names else column
+
+
+def _values(text: str) -> Iterator[Any]:
+    """Those of a list, or those that follow each other as in JSON Lines."""
+    is_list, decoder = text.lstrip().startswith("["), json.JSONDecoder()
+    place, number = text.index("[") + 1 if is_list else 0, 0
+    while (place := _skipped(text, place)) < len(text):
+        if is_list and text[place] == "]":
+            if text[place + 1 :].strip():
+                raise InputError(
+                    f"more follows the end of the list, after record {number - 1}. Join the lists into one."
+                )
+            return
+        try:
+            value, place = decoder.raw_decode(text, place)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"record {number} is cut short or is not JSON: {error}. Write the file again.") from error
+        yield value
+        number += 1
+    if is_list:
+        raise InputError(f"it is cut short at record {number}: the list is not closed. Write the file again.")
+
+
+def _skipped(text: str, place: int) -> int:
+    found = _BETWEEN_VALUES.match(text, place)
+    return found.end() if found else place

@@ -1,0 +1,89 @@
+"""Detections in text files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from vadboard.plugin import (
+    BOX_HEADINGS,
+    BOX_LAYOUTS,
+    Coded,
+    DetectionRows,
+    InputError,
+    Objects,
+    Table,
+    check_values,
+    corners_from,
+    files_under,
+    has_header,
+    read_table,
+)
+from vadboard_plugins.readers.class_options import DetectionReader
+
+_TEXT = (".txt", ".csv", ".tsv")
+_LAYOUTS = tuple(("class", "score", *box) for box in BOX_LAYOUTS)
+_HEADINGS = {
+    **BOX_HEADINGS,
+    **dict.fromkeys(["image_id", "image_name", "file", "filename", "file_name"], "image"),
+    **dict.fromkeys(["class_name", "name", "label", "category", "category_id", "class_id", "cls"], "class"),
+}
+
+
+class _TextDetections(DetectionReader):
+    def read_files(self, path: Path, columns: Sequence[str], *, is_relative: bool) -> DetectionRows:
+        files = [file for file in files_under(path) if file.suffix.lower() in _TEXT] if path.is_dir() else [path]
+        files = [file for file in files if file != self.names and (file == path or file.name != "classes.txt")]
+        tables: list[Table] = []
+        images: list[str] = []
+        for file in files:
+            tables.append(table := read_table(file, *_LAYOUTS, aliases=_HEADINGS, columns=columns))
+            stem = file.relative_to(path).with_suffix("").as_posix() if path.is_dir() else file.stem
+            images += table.text("image") if "image" in table else [stem] * len(table)
+            check_values(7 * len(images))
+        if not tables:
+            raise InputError(f"it holds no file of detections ({', '.join(_TEXT)}). Check the path.")
+        ends = np.cumsum([len(table) for table in tables])
+
+        def where(row: int) -> str:
+            place = int(np.searchsorted(ends, row, side="right"))
+            return tables[place].where(row - ends[place] + len(tables[place]))
+
+        corners = np.vstack([corners_from(table, table.numbers) for table in tables])
+        return DetectionRows(
+            images=Coded.of(images),
+            classes=Coded.of(name for table in tables for name in table.labels("class")),
+            scores=np.concatenate([table.numbers("score") for table in tables]),
+            boxes=np.hstack([corners[:, :2], corners[:, 2:] - corners[:, :2]]),
+            where=where,
+            naming=self.naming(usually_ids=False),
+            is_relative=is_relative,
+            are_file_names="image" not in tables[0],
+            is_from_file=True,
+        )
+
+
+class ImageBoxes(_TextDetections):
+    """Rows of class, score and box: a text file for each image, or one table with an `image` column."""
+
+    extensions = _TEXT
+
+    columns: tuple[str, ...] = ()
+    """In order, where there is no header."""
+    relative: bool = False
+
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
+        return has_header(path, *_LAYOUTS, aliases=_HEADINGS)
+
+    def read(self, path: Path, truth: Objects) -> DetectionRows:
+        return self.read_files(path, self.columns, is_relative=self.relative)
+
+
+class YoloBoxes(_TextDetections):
+    """Ultralytics' `save_txt` with `save_conf`: a file for each image of `class cx cy w h score`, relative."""
+
+    extensions = (".txt",)
+
+    def read(self, path: Path, truth: Objects) -> DetectionRows:
+        return self.read_files(path, ("class", "cx", "cy", "w", "h", "score"), is_relative=True)
