@@ -63,4 +63,5 @@ def heading() -> None:
 def report(what: str, value: float, detail: str, *, at_most: float | None = None, at_least: float = 0) -> None:
     holds = at_least <= value <= (value if at_most is None else at_most)
     target = f"at least {at_least:g}" if at_most is None else f"at most {at_most:g}"
-    print(f"| {what} | {value:.3g} | {target} | {'yes' if holds else 'NO'} | {detail} |", flush=True)
+    verdict = f"{target} | {'yes' if holds else 'NO'}" if at_most or at_least else "none | "
+    print(f"| {what} | {value:.3g} | {verdict} | {detail} |", flush=True)

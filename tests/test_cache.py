@@ -144,3 +144,47 @@ def test_prune_removes_only_what_it_is_told_to(footage, cli):
     assert {line.split()[1] for line in cli("cache").out.splitlines()[3:]} == {"m", "random"}
     cli("cache", "prune", "--unused-days", "0")
     assert entries() == []
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "def Model(frame):\n    return json.load(open('sign' + '.json')) * frame.mean()",
+        "class Model:\n    def __init__(self):\n        self.sign = json.loads((Path(__file__).parent / 'sign.json').read_text())\n"  # noqa: E501
+        "    def __call__(self, frame):\n        return self.sign * frame.mean()",
+        "class Model:\n    def fit(self, videos):\n        return {'sign': json.load(open('sign.json'))}\n"
+        "    def __call__(self, frame):\n        return self.sign * frame.mean()",
+    ],
+)
+def test_a_file_that_the_model_opens_is_part_of_what_is_cached(footage, model):
+    write("reads.py", f"import json\nfrom pathlib import Path\n{model}")
+    values = []
+    for sign, cached in (("1", 0), ("1", 6), ("-1", 0)):
+        if not cached:
+            write("sign.json", sign)
+        board = vadboard.run(models="reads.py:Model", train=video(0).parent, **footage)
+        values.append(board["reads"]["auc"].value)
+        assert f"reads: {cached} of 6 videos came from the cache." in board.notes
+    assert values[0] == values[1] == pytest.approx(1 - values[2])
+
+
+@pytest.mark.parametrize("change", ["self.state = {'sign': -1}", "self.state['sign'] = -1"])
+def test_a_fit_that_returns_only_part_of_what_it_learnt_is_run_again(footage, change):
+    write(
+        "part.py",
+        f"""
+        class Model:
+            def __init__(self):
+                self.state = {{'sign': 1}}
+            def fit(self, videos):
+                {change}
+                return {{'usual': 0.0}}
+            def __call__(self, frame):
+                return self.state['sign'] * frame.mean() - self.usual
+        """,
+    )
+    options = {"models": "part.py:Model", "train": video(0).parent, **footage}
+    vadboard.run(limit=1, **options)
+    resumed, whole = vadboard.run(**options), vadboard.run(refresh=True, **options)
+    assert resumed["part"]["auc"].value == whole["part"]["auc"].value < 0.5
+    assert any("fit changes state" in note for note in resumed.notes)

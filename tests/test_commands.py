@@ -69,7 +69,7 @@ def test_the_scores_demo_is_seeded_and_called_synthetic(cli):
 def test_help_loads_neither_numpy_nor_a_plugin():
     done = subprocess.run([sys.executable, "-X", "importtime", "-m", "vadboard", "--help"], capture_output=True)
     assert b"score" in done.stdout
-    assert b"typer" in done.stderr
+    assert b"click" in done.stderr
     assert not [name for name in (b"numpy", b"pluggy", b"vadboard_") if name in done.stderr]
 
 

@@ -293,3 +293,41 @@ def test_shanghaitechs_real_tracks_leave_191_anomalous_frames_without_a_box(data
     assert len(tracks.track_lengths) == sum(len(set(own[:, 0])) for own in rows)
     assert (labels.values & ~tracks.frame_labels().values).sum() == 191
     assert benchmark.standing == "match"
+
+
+@pytest.mark.parametrize(
+    ("numbers", "words"),
+    [
+        (range(6), "numbered from 0"),
+        ([1, 2, 3, 5, 6, 7], "frame 5 stands where 4"),
+        ([1, 2, "2 (1)", 3, 4, 5], "frame 1"),
+    ],
+)
+def test_frame_files_must_be_numbered_as_the_labels_count(street, numbers, words):
+    for number in numbers:
+        cv2.imwrite(f"data/Test/Test001/{number}.png", np.zeros((60, 80), "u1"))
+    with pytest.raises(vadboard.InputError, match=words):
+        load("street-scene", "data")
+    if numbers == range(6):
+        assert [regions(load(f"street-scene:first-frame={first}", "data"))[0][1] for first in (0, 1)] == [2, 1]
+
+
+def test_repeated_true_rows_count_once_and_a_header_selects_the_reader(street):
+    digest = load("street-scene", "data").digest(REGIONS)
+    labels = Path("data/Test/Test001/Test001_gt.txt")
+    labels.write_text(labels.read_text() * 2)
+    write("b.csv", "video,frame,x0,y0,x1,y1,score\n" + lines("Test001,{},{},{},{},{},{}"))
+    result = vadboard.score(predictions="b.csv", **{**street, "metrics": ()})["b"]
+    assert (result["rbdc"].value, result["rbdc"].signature.protocol.labels) == (pytest.approx(RBDC), digest)
+    assert any("repeat 3 rows" in note for note in result.notes)
+
+
+@pytest.mark.parametrize(
+    ("row", "words"),
+    [("0,{},0.1,0.1,0.5,0.5", "relative"), ("0,{},50,50,200,200", "outside"), ("{},0,5,5,20,20", "swapped")],
+)
+def test_odd_labels_are_blamed_rather_than_the_boxes(row, words):
+    write("d/v.txt", "\n".join(map(row.format, range(6))))
+    write("d/frame_counts.txt", "v 6")
+    notes = vadboard.score("tracks:size=[80,60]", {"m": {"v": BOXES}}, data="d", metrics="rbdc", results=None).notes
+    assert any(note.startswith("Check the labels") and words in note for note in notes)

@@ -1,10 +1,11 @@
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
 import vadboard
-from footage import write, write_video
+from footage import decoded, write, write_video
 
 MODELS = """
 import numpy as np
@@ -41,6 +42,7 @@ def test_boxes_and_maps_come_back_in_the_videos_own_pixels_and_frames(square, op
     for cached in (0, 1):
         board = vadboard.run(models={"b": "m.py:Boxes", "m": "m.py:maps"}, **square, **options)
         assert [[measure.value for measure in board[name].measures] for name in "bm"] == [[1, 1], [1, 1]]
+        assert ("own --every 2" in board.render("markdown")) == ("every" in options)
         assert f"m: {cached} of 1 video came from the cache." in board.notes
 
 
@@ -65,3 +67,14 @@ def test_the_demo_runs_the_baselines_on_real_files_and_they_find_its_anomalies(c
     again = cli("run", "street-scene", "flow", "--data", "kept", "--cache", "kept/cache", "--format", "json")
     assert "16 of 16 videos came from the cache" in again.err
     assert again.json["results"][0]["metrics"]["rbdc"]["value"] == value["flow"]["rbdc"]
+
+
+def test_what_was_shown_is_never_taken_for_footage(square):
+    frames = decoded("d/v.avi")
+    Path("d/v.avi").unlink()
+    Path("d/v").mkdir()
+    for number, frame in enumerate(frames):
+        cv2.imwrite(f"d/v/{number}.png", frame)
+    vadboard.run(models="m.py:Boxes", show=vadboard.Show("v", folder="d/shown"), **square)
+    assert Path("d/shown/m/v.mp4").exists()
+    assert "m: 1 of 1 video came from the cache." in vadboard.run(models="m.py:Boxes", **square).notes
