@@ -23,6 +23,7 @@ benchmarks: .venv/.installed-dev
 	$(BIN)/python benchmarks/video.py
 	$(BIN)/python benchmarks/regions.py
 	$(BIN)/python benchmarks/objects.py
+	$(BIN)/python benchmarks/text.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -32,5 +33,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[dev,cluster,maps]"
+	$(BIN)/python -m pip install --quiet --editable ".[dev,cluster,judge,maps,xlsx]"
 	touch $@ .venv/.installed

@@ -5,27 +5,30 @@ from vadboard._base.arrays import Array, Bools, Floats, Ints, as_array, as_float
 from vadboard._base.boxes import BOX_HEADINGS, BOX_LAYOUTS, box_areas, box_iou, corners_from, pairs_with_equal_keys
 from vadboard._base.cells import whole_number
 from vadboard._base.columns import Table
-from vadboard._base.decoding import read_image
+from vadboard._base.decoding import measure_video, read_image
 from vadboard._base.documents import read_class_names, read_json
-from vadboard._base.errors import InputError, blame, counted, listed, suggest
-from vadboard._base.files import check_text_size, files_under, read_text
+from vadboard._base.errors import InputError, RunError, blame, counted, listed, suggest
+from vadboard._base.excerpts import Span, chosen_frames, frames_for
+from vadboard._base.files import check_text_size, files_under, read_text, write_atomically
 from vadboard._base.forking import fill_in_halves
 from vadboard._base.images import image_size, images_under, without_image_extension
 from vadboard._base.limits import check_values
 from vadboard._base.names import NameMatcher
 from vadboard._base.notes import note
 from vadboard._base.ordering import Coded, is_first, places_in_runs, stable_order
+from vadboard._base.records import RECORD_EXTENSIONS, Record, field_name, json_values, read_records
 from vadboard._base.rle import checked_masks
 from vadboard._base.rows import Row, Rows, read_rows
 from vadboard._base.stacks import STACK_EXTENSIONS, Stack, find_stacks
 from vadboard._base.table import FRAME_HEADINGS, VIDEO_HEADINGS, has_header, name_columns, read_numbers, read_table
 from vadboard._base.threads import in_threads, side_by_side
-from vadboard._base.video_files import frame_files, video_id, without_video_extension
+from vadboard._base.video_files import frame_files, video_id, video_key, without_video_extension
 from vadboard._contracts.component import ADDED_LATER, OPERATIONAL
 from vadboard._contracts.dataset import Adapter, Dataset
 from vadboard._contracts.demo import Demo, DemoFiles
 from vadboard._contracts.findings import Findings, Mark
-from vadboard._contracts.metric import Context, Metric
+from vadboard._contracts.judge import JUDGE, ChosenJudge, Judge, NoVerdictError, Prompt, Reply
+from vadboard._contracts.metric import Context, Metric, Surroundings
 from vadboard._contracts.model import FrameStream, in_batches, in_clips
 from vadboard._contracts.outputs import Curve, Output
 from vadboard._contracts.perturbation import Perturbation
@@ -40,13 +43,14 @@ from vadboard._kinds.detection_records import record_type, rows_of_records, type
 from vadboard._kinds.detection_yields import DETECTIONS
 from vadboard._kinds.detections import DetectionRows, Detections
 from vadboard._kinds.frames import FRAMES
-from vadboard._kinds.kind import Alignment, Kind, Truth
+from vadboard._kinds.kind import Alignment, Asking, Kind, Truth
 from vadboard._kinds.object_truth import Instances, Objects, TrueObjects
 from vadboard._kinds.objects import KEYPOINTS, OBJECT_MASKS, OBJECTS
 from vadboard._kinds.region_boxes import Boxes
 from vadboard._kinds.region_maps import Maps, VideoMaps
 from vadboard._kinds.region_yields import BOXES, MAPS
 from vadboard._kinds.regions import REGIONS
+from vadboard._kinds.texts import LETTERS, TEXT, Answer, TextItem, Texts
 from vadboard._kinds.tracks import BoxRows, Size, Tracks
 from vadboard._kinds.yields import SCORES, Recorded, Yields
 from vadboard._registry.hookspecs import hookimpl
@@ -62,22 +66,29 @@ __all__ = [
     "DETECTIONS",
     "FRAMES",
     "FRAME_HEADINGS",
+    "JUDGE",
     "KEYPOINTS",
+    "LETTERS",
     "MAPS",
     "OBJECTS",
     "OBJECT_MASKS",
     "OPERATIONAL",
+    "RECORD_EXTENSIONS",
     "REGIONS",
     "SCORES",
     "STACK_EXTENSIONS",
+    "TEXT",
     "VIDEO_HEADINGS",
     "Adapter",
     "Alignment",
+    "Answer",
     "Array",
+    "Asking",
     "Bools",
     "BoxRows",
     "Boxes",
     "Categories",
+    "ChosenJudge",
     "ClassNaming",
     "Coded",
     "Context",
@@ -93,6 +104,7 @@ __all__ = [
     "InputError",
     "Instances",
     "Ints",
+    "Judge",
     "Kind",
     "Labels",
     "Maps",
@@ -100,22 +112,31 @@ __all__ = [
     "Mean",
     "Metric",
     "NameMatcher",
+    "NoVerdictError",
     "Objects",
     "Output",
     "Outputs",
     "Perturbation",
+    "Prompt",
     "Reader",
+    "Record",
     "Recorded",
     "Recount",
+    "Reply",
     "Row",
     "Rows",
+    "RunError",
     "Size",
     "Source",
+    "Span",
     "Stack",
     "Step",
     "Sums",
+    "Surroundings",
     "Table",
     "Tally",
+    "TextItem",
+    "Texts",
     "Tracks",
     "TrueObjects",
     "Truth",
@@ -132,13 +153,16 @@ __all__ = [
     "check_text_size",
     "check_values",
     "checked_masks",
+    "chosen_frames",
     "corners_from",
     "counted",
     "digest",
+    "field_name",
     "files_under",
     "fill_in_halves",
     "find_stacks",
     "frame_files",
+    "frames_for",
     "has_header",
     "hookimpl",
     "image_size",
@@ -147,7 +171,9 @@ __all__ = [
     "in_clips",
     "in_threads",
     "is_first",
+    "json_values",
     "listed",
+    "measure_video",
     "name_columns",
     "note",
     "pairs_with_equal_keys",
@@ -159,6 +185,7 @@ __all__ = [
     "read_image",
     "read_json",
     "read_numbers",
+    "read_records",
     "read_rows",
     "read_table",
     "read_text",
@@ -169,7 +196,9 @@ __all__ = [
     "suggest",
     "typed_batches",
     "video_id",
+    "video_key",
     "whole_number",
     "without_image_extension",
     "without_video_extension",
+    "write_atomically",
 ]

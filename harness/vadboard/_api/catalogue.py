@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from vadboard._base.errors import InputError, suggest
+from vadboard._contracts.component import Component
 from vadboard._registry.cards import read_card
 from vadboard._registry.models import parameter_struct
 from vadboard._registry.parameters import Parameter, parameters_of
-from vadboard._registry.registry import DATASETS, MODELS, SORTS, Registry, Sort
+from vadboard._registry.registry import DATASETS, JUDGES, MODELS, SORTS, Registry, Sort
 from vadboard._registry.spec import format_value, parse_spec
 
 
@@ -42,7 +43,8 @@ def _listing(registry: Registry, sort: Sort[Any], name: str) -> Listing:
         found = registry.find(sort, name)
         card = read_card(found) if sort is DATASETS and isinstance(found, Path) else None
         head = parse_spec(card.adapter).head if card else name
-        cls = parameter_struct(found) if sort is MODELS else registry.find_class(sort, head)
+        is_plain = sort in (MODELS, JUDGES) and not (isinstance(found, type) and issubclass(found, Component))
+        cls = parameter_struct(found) if is_plain else registry.find_class(sort, head)
     except InputError as error:
         return Listing(name, owner, f"BROKEN: {error}", [])
     summary = card.title if card and card.title else (cls.__doc__ or "").strip().partition("\n")[0]

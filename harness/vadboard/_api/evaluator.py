@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from vadboard._api.inputs import Order, PathLike, each_text, make_alignment, make_plan
+from vadboard._api.surroundings import CommandSurroundings
 from vadboard._base.notes import collect_notes, note
 from vadboard._evaluate.measures import note_on_value
 from vadboard._evaluate.plan import Specs
@@ -18,7 +19,8 @@ from vadboard._registry.spec import SpecLike
 class Evaluator:
     """Loads the labels once; each call scores one set of predictions. Nothing is written, printed or resampled.
 
-    The arguments are those of `score`, and the values are the same to the last digit.
+    The arguments are those of `score`, and the values are the same to the last digit. Only a judge's verdicts
+    are written, to the cache.
     """
 
     def __init__(
@@ -35,8 +37,10 @@ class Evaluator:
         stretch: bool = False,
         pad: Sequence[int] = (0, 0),
         negate: bool = False,
+        cache: PathLike | None = None,
         plugins: PathLike | Iterable[PathLike] = (),
     ) -> None:
+        self._cache = cache
         self._alignment = make_alignment(order, stride, stretch, pad, negate)
         self._plan = make_plan(Registry(each_text(plugins)), dataset, data, videos, metrics, steps, post)
         self._kind = self._plan.likely_kinds()[0][0]
@@ -50,7 +54,8 @@ class Evaluator:
         values = {}
         with collect_notes() as notes:
             truth = self._plan.benchmark.truth(self._kind)
-            tallied = build_tallies(self._plan, {self._kind: self._kind.align(predictions, truth, self._alignment)})
+            given = {self._kind: self._kind.align(predictions, truth, self._alignment)}
+            tallied = build_tallies(self._plan, given, 1, CommandSurroundings(self._plan.benchmark, self._cache))
             for one, found in zip(tallied, point_values(tallied, np.zeros(len(truth.ids), np.int64)), strict=True):
                 for text in one.notes:
                     note(text)

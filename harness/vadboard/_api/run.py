@@ -9,9 +9,10 @@ from typing import Any
 from vadboard._api.inputs import PathLike, Request, each_text, named_models, whole
 from vadboard._api.run_results import build_result
 from vadboard._api.run_videos import RunVideos, ShardFilled
-from vadboard._api.scoring import Scoring, check_draws, check_workers
+from vadboard._api.scoring import Extras, Scoring, check_draws, check_workers
 from vadboard._api.showing import Show
-from vadboard._base.errors import InputError
+from vadboard._base.errors import InputError, blame
+from vadboard._base.notes import collect_notes
 from vadboard._evaluate.plan import Specs, each_spec
 from vadboard._kinds.cost import COST
 from vadboard._registry.registry import Registry
@@ -38,6 +39,7 @@ def run(
     every: int = 1,
     resize: Sequence[int] | None = None,
     colour: str = "rgb",
+    frames: int = 16,
     perturb: Specs = (),
     by: str | Iterable[str] = (),
     meta: Mapping[str, object] | None = None,
@@ -53,6 +55,8 @@ def run(
     scheduler: str | None = None,
     executor: Executor | None = None,
     show: Show | None = None,
+    dry_run: bool = False,
+    details: PathLike | None = None,
     plugins: PathLike | Iterable[PathLike] = (),
 ) -> Leaderboard:
     """Run models over a dataset's videos, cache their predictions, and score them like `score`.
@@ -66,7 +70,9 @@ def run(
     request = Request.of(registry, dataset, metrics, steps, post)
     check_draws(bootstrap, bootstrap_seed)
     size: Any = None if resize is None else tuple(whole(side, "--resize") for side in resize)
-    sampling = Sampling(whole(every, "--every"), size, "grey" if colour == "gray" else colour)
+    sampling = Sampling(
+        whole(every, "--every"), size, "grey" if colour == "gray" else colour, whole(frames, "--frames")
+    )
     perturbations = [prepare_conditions(registry, spec) for spec in each_spec(perturb)]
     if len({definition.name for definition, _ in perturbations}) < len(perturbations):
         raise InputError("a perturbation is given twice. Give it once, with all its levels.")
@@ -96,7 +102,13 @@ def run(
             return Leaderboard([], [*session.remarks(), "The shard is cached. Run without --shard to score."])
         for model in prepared:
             plan.routes([model.yields.kind, COST])
-        scoring = Scoring(plan, by, meta, bootstrap, bootstrap_seed, None if limit else results, workers, show)
+            with blame(model.job.name), collect_notes():
+                plan.benchmark.truth(model.yields.kind)
+        unused = "every" if plan.benchmark.askings else "frames"
+        if unused in sampling.record():
+            raise InputError(f"--{unused} does not apply here: --frames is for questions, and --every for the rest.")
+        extras = Extras(workers if workers > 1 else None, show, cache, dry_run, details)
+        scoring = Scoring(plan, by, meta, bootstrap, bootstrap_seed, None if limit else results, extras)
         located = footage.fill(session, plan.benchmark, conditions)
         scored = [build_result(scoring, session, model, located, sampling, perturbations) for model in prepared]
         if limit:

@@ -45,6 +45,7 @@ class RunVideos:
         session.item = benchmark.kinds[0].item
         if self._limit:
             benchmark.keep_first(self._limit)
+        session.askings = benchmark.askings
         if self._shard:
             self.fill(session, benchmark, conditions)
             raise ShardFilled

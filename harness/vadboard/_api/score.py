@@ -4,12 +4,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import astuple
+
 from vadboard._api.inputs import Order, PathLike, each_text, make_alignment, make_plan, named_predictions
-from vadboard._api.scoring import Scoring
+from vadboard._api.scoring import Extras, Scoring
 from vadboard._api.showing import Show
 from vadboard._base.errors import InputError, blame
 from vadboard._base.notes import collect_notes
-from vadboard._evaluate.plan import Specs, choose_reader
+from vadboard._contracts.judge import ChosenJudge
+from vadboard._contracts.reader import Reader
+from vadboard._evaluate.plan import Plan, Specs, choose_reader
+from vadboard._kinds.kind import Alignment, AnyKind
+from vadboard._registry.parameters import Configured
 from vadboard._registry.registry import READERS, Registry
 from vadboard._registry.spec import SpecLike
 from vadboard._report.leaderboard import Leaderboard
@@ -38,7 +44,10 @@ def score(
     results: PathLike | None = "results",
     replace: bool = False,
     workers: int | None = None,
+    cache: PathLike | None = None,
     show: Show | None = None,
+    dry_run: bool = False,
+    details: PathLike | None = None,
     plugins: PathLike | Iterable[PathLike] = (),
 ) -> Leaderboard:
     """Score predictions, store the results and return them ranked. The arguments are the command's options.
@@ -55,24 +64,35 @@ def score(
         raise InputError("these are one model's predictions, and it needs a name: pass {'mine': predictions}.")
     if named_reader and not any(isinstance(source, Path) for source in sources.values()):
         raise InputError("a reader reads files, but these predictions are in memory. Save them, or leave it out.")
-    scoring = Scoring(plan, by, meta, bootstrap, bootstrap_seed, results, workers, show)
+    scoring = Scoring(
+        plan, by, meta, bootstrap, bootstrap_seed, results, Extras(workers, show, cache, dry_run, details)
+    )
 
+    # Every file is read before any is scored, so that a fault in the last does not come after a judge was paid.
+    is_costly = any(isinstance(value, ChosenJudge) for one in plan.metrics for value in astuple(one.component))
+    read = (_aligned(registry, plan, named_reader, alignment, *named) for named in sources.items())
     scored = []
-    for model, source in sources.items():
-        is_file = isinstance(source, Path)
-        chosen = (named_reader or choose_reader(registry, plan, source)) if is_file else None
-        kind = chosen.component.kind if chosen else plan.likely_kinds()[0][0]
-        plan.routes([kind])
-        with collect_notes() as notes:
-            truth = plan.benchmark.truth(kind)
-            with blame(source if is_file else model):
-                aligned = kind.align(chosen.component.read(source, truth) if chosen else source, truth, alignment)
-        origin = Origin(
-            kind.digest_predictions(aligned),
-            source.resolve().name if is_file else "",
-            chosen.definition if chosen else None,
-            alignment.record(),
-        )
+    for model, given, origin, notes in list(read) if is_costly else read:
         with blame(model):
-            scored.append(scoring.result(model, {kind: aligned}, origin, notes))
+            scored.append(scoring.result(model, given, origin, notes))
     return scoring.finish(scored, replace)
+
+
+def _aligned(
+    registry: Registry, plan: Plan, reader: Configured[Reader] | None, alignment: Alignment, model: str, source: Any
+) -> tuple[str, dict[AnyKind, Any], Origin, list[str]]:
+    is_file = isinstance(source, Path)
+    chosen = (reader or choose_reader(registry, plan, source)) if is_file else None
+    kind = chosen.component.kind if chosen else plan.likely_kinds()[0][0]
+    plan.routes([kind])
+    with collect_notes() as notes:
+        truth = plan.benchmark.truth(kind)
+        with blame(source if is_file else model):
+            aligned = kind.align(chosen.component.read(source, truth) if chosen else source, truth, alignment)
+    origin = Origin(
+        kind.digest_predictions(aligned),
+        source.resolve().name if is_file else "",
+        chosen.definition if chosen else None,
+        alignment.record(),
+    )
+    return model, {kind: aligned}, origin, notes

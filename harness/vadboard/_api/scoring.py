@@ -1,6 +1,7 @@
 """The part that every command that scores has in common: aligned predictions in, a result out."""
 
 import dataclasses
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -10,14 +11,16 @@ import msgspec
 
 from vadboard._api.inputs import PathLike, each_text, whole
 from vadboard._api.showing import Show, Showing
+from vadboard._api.surroundings import CommandSurroundings
 from vadboard._base.arrays import digest
-from vadboard._base.errors import InputError
+from vadboard._base.errors import InputError, counted
+from vadboard._base.files import write_atomically
 from vadboard._base.notes import collect_notes
 from vadboard._base.threads import usual_workers
 from vadboard._evaluate.measures import measure_scope
 from vadboard._evaluate.plan import Plan
 from vadboard._evaluate.scopes import build_scopes
-from vadboard._evaluate.tallies import build_tallies
+from vadboard._evaluate.tallies import Tallied, build_tallies
 from vadboard._kinds.kind import AnyKind
 from vadboard._registry.parameters import Definition
 from vadboard._registry.spec import format_value
@@ -45,6 +48,17 @@ def check_draws(draws: int, seed: int) -> tuple[int, int]:
     return draws, seed
 
 
+@dataclasses.dataclass(frozen=True)
+class Extras:
+    """The options that change no number."""
+
+    workers: int | None
+    show: Show | None
+    cache: PathLike | None
+    dry_run: bool
+    details: PathLike | None
+
+
 class Scoring:
     """Options are checked on construction, so that a mistake in them is found before any long work."""
 
@@ -56,16 +70,18 @@ class Scoring:
         draws: int,
         seed: int,
         results: PathLike | None,
-        workers: int | None = None,
-        show: Show | None = None,
+        extras: Extras,
     ) -> None:
         draws, seed = check_draws(draws, seed)
-        self._showing = None if show is None else Showing(show, plan)
+        self._showing = None if extras.show is None else Showing(extras.show, plan)
         benchmark = plan.benchmark
         self.plan = plan
-        self._workers = usual_workers() if workers is None else check_workers(workers)
+        self._workers = usual_workers() if extras.workers is None else check_workers(extras.workers)
+        self._extras = extras
+        self._remarks: list[str] = []
+        self._details: list[str] = []
         self._meta = {str(key): str(value) for key, value in (meta or {}).items()}
-        self._bootstrap = Bootstrap(draws, seed if draws else 0, benchmark.card.resample_by or benchmark.kinds[0].item)
+        self._bootstrap = Bootstrap(draws, seed if draws else 0, benchmark.resample_by or benchmark.kinds[0].item)
         self._store = None if results is None else Store(Path(results).expanduser())
         self._versions = {package: version(package) for package in ("vadboard", "numpy", "scipy")}
         with collect_notes() as self._notes:
@@ -74,8 +90,15 @@ class Scoring:
     def result(self, model: str, given: Mapping[AnyKind, Any], origin: Origin, notes: Sequence[str]) -> Result:
         plan, benchmark = self.plan, self.plan.benchmark
         with collect_notes() as own_notes:
-            tallied = build_tallies(plan, given, self._workers)
+            tallied = self._tallies(plan, given, model)
             measures = tuple(measure for scope in self._scopes for measure in measure_scope(tallied, scope))
+        if self._extras.details:
+            rows = (
+                {"model": model, "metric": one.metric.key(), "id": item, **own}
+                for one in tallied
+                for item, own in one.tally.details.items()
+            )
+            self._details += (json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
         if self._showing:
             self._showing.draw(model, tallied)
         steps = tuple(step.definition for step in plan.steps)
@@ -99,9 +122,21 @@ class Scoring:
         if not fed:
             raise InputError("--perturb needs a metric of the predictions. Add one with -m.")
         with collect_notes():
-            tallied = build_tallies(dataclasses.replace(self.plan, metrics=fed), {kind: predictions}, self._workers)
+            tallied = self._tallies(dataclasses.replace(self.plan, metrics=fed), {kind: predictions}, str(perturbation))
             return measure_scope(tallied, dataclasses.replace(self._scopes[0], slice=part))
 
     def finish(self, results: Sequence[Result], replace: bool, remarks: Iterable[str] = ()) -> Leaderboard:
+        remarks = [*remarks, *self._remarks]
+        if self._extras.dry_run:
+            return Leaderboard([], [*remarks, "This was a dry run: no judge was called and no result stored."])
+        if self._extras.details:
+            write_atomically(Path(self._extras.details).expanduser(), "".join(self._details).encode(errors="replace"))
+            remarks.append(f"Wrote the details of {counted(len(self._details), 'item')} to {self._extras.details}.")
         stored = self._store.save(results, replace=replace) if self._store else []
         return Leaderboard(results, [*remarks, *stored, *(self._showing.remarks if self._showing else ())])
+
+    def _tallies(self, plan: Plan, given: Mapping[AnyKind, Any], subject: str) -> list[Tallied]:
+        surroundings = CommandSurroundings(plan.benchmark, self._extras.cache, is_dry_run=self._extras.dry_run)
+        tallied = build_tallies(plan, given, self._workers, surroundings)
+        self._remarks += (f"{subject}: {text}" for text in surroundings.remarks)
+        return tallied

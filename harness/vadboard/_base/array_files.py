@@ -116,7 +116,7 @@ def _load_npz(path: Path, budget: Budget) -> dict[str, Array]:
         for member in members:
             with archive.open(member) as stream:
                 arrays.append((member.filename.removesuffix(".npy"), _from_npy_stream(stream, budget)))
-    return _unique(arrays)
+    return without_repeats(arrays)
 
 
 def hdf5_datasets(file: Any) -> dict[str, Any]:
@@ -179,10 +179,10 @@ def _from_matlab(value: Any) -> Any:
 
 def _load_json(path: Path, budget: Budget) -> Any:
     budget.claim(path.stat().st_size)
-    return json.loads(read_text(path), object_pairs_hook=_unique)
+    return json.loads(read_text(path), object_pairs_hook=without_repeats)
 
 
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
         twice = [name for name, count in Counter(name for name, _ in pairs).items() if count > 1]

@@ -2,7 +2,7 @@
 
 import os
 import struct
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -33,11 +33,11 @@ class VideoFacts(NamedTuple):
 
 
 class Decoder:
-    """Iterating gives every n-th frame as 8-bit BGR. After that, `facts` describes the whole video."""
+    """Iterating gives every n-th frame, or `only` some, as 8-bit BGR. After that, `facts` describes the whole video."""
 
-    def __init__(self, path: Path, every: int = 1) -> None:
+    def __init__(self, path: Path, every: int = 1, *, only: Container[int] | None = None) -> None:
         self.path = path
-        self.every = every
+        self._is_wanted = (lambda place: place % every == 0) if only is None else only.__contains__
         self.facts = VideoFacts(0, 0, 0, 0)
 
     def __iter__(self) -> Iterator[Array]:
@@ -46,7 +46,7 @@ class Decoder:
         for count, frame in enumerate(self._frames(), start=1):
             if frame is None:
                 continue
-            if count == 1:
+            if not self.facts.width:
                 self.facts = self.facts._replace(width=frame.shape[1], height=frame.shape[0])
             elif frame.shape[:2] != (self.facts.height, self.facts.width):
                 raise VideoError(f"frame {count - 1} of {self.path} has another size than the first. Mend the video.")
@@ -62,7 +62,7 @@ class Decoder:
 
     def _from_folder(self) -> Iterator[Array | None]:
         for place, file in enumerate(frame_files(self.path)):
-            yield None if place % self.every else read_image(file)
+            yield read_image(file) if self._is_wanted(place) else None
 
     def _from_file(self) -> Iterator[Array | None]:
         import cv2
@@ -70,7 +70,7 @@ class Decoder:
         with _capturing(self.path) as capture:
             self.facts = self.facts._replace(claimed_frames=int(max(0, capture.get(cv2.CAP_PROP_FRAME_COUNT))))
             for place, _ in enumerate(iter(capture.grab, False)):
-                is_whole, frame = (True, None) if place % self.every else capture.retrieve()
+                is_whole, frame = capture.retrieve() if self._is_wanted(place) else (True, None)
                 if not is_whole:
                     raise VideoError(f"frame {place} of {self.path} cannot be decoded. Replace the file.")
                 yield frame
@@ -89,7 +89,7 @@ def frame_size(path: Path) -> tuple[int, int]:
 
 
 def frame_rate(path: Path) -> float | None:
-    if path.is_dir():
+    if path.is_dir() or path.suffix.lower() in STILL_EXTENSIONS:
         return None
     import cv2
 

@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from vadboard._base.errors import InputError
+from vadboard._base.images import without_image_extension
 from vadboard._base.names import natural_order
 
 VIDEO_EXTENSIONS = (".mp4", ".avi", ".mkv", ".mov", ".m4v", ".mpg", ".mpeg", ".webm", ".wmv", ".flv")
@@ -22,6 +23,11 @@ def without_video_extension(name: str) -> str:
 def video_id(name: str) -> str:
     """`frames/Abuse/Abuse028_x264.mp4` as `Abuse028_x264`."""
     return without_video_extension(re.split(r"[/\\]", name.rstrip("/\\"))[-1])
+
+
+def video_key(name: str) -> str:
+    """Equal for the usual spellings of one video, such as `clips/00019.mp4` and `19`."""
+    return re.sub(r"^0+(?=\d)", "", without_image_extension(video_id(name))).casefold()
 
 
 def videos_under(root: Path) -> dict[str, list[Path]]:

@@ -9,7 +9,7 @@ from vadboard._cli import options as shared
 @click.argument("only", metavar="[SORT]", required=False)
 @shared.plugins
 def list_names(only: str | None, plugins: tuple[Path, ...]) -> None:
-    """List the datasets, readers, steps, metrics and models, with their parameters."""
+    """List the datasets, readers, steps, metrics, models and judges, with their parameters."""
     from vadboard._api.catalogue import catalogue
 
     sections = []

@@ -76,6 +76,9 @@ reporting = together(
     option("--budget", "N", "For --show: the false positives a frame to allow.", float, default=_SHOW_DEFAULTS[0]),
     option("--show-in", "DIR", "For --show: where to write.", Path, default=_SHOW_DEFAULTS[1]),
     option("--show-as", "mp4|jpg", "For --show: a video, or a folder of frames.", default=_SHOW_DEFAULTS[2]),
+    cache,
+    flag("--dry-run", "Count the calls that a judge would get; make none, and store nothing."),
+    option("--details --verdicts details", "FILE.jsonl", "Write each item's verdict, letter or spans.", Path),
     plugins,
     output_format,
 )

@@ -21,8 +21,8 @@ from vadboard._cli.output import say, show
 @option("--every", "N", "Show the model every N-th frame.", int, default=1)
 @option("--resize", "WxH", "Resize the frames, as in 320x240.")
 @option("--colour --color colour", "rgb|bgr|grey", "The frames' channels.", default="rgb")
+@option("--frames", "N", "How many frames go with each question.", int, default=16)
 @option("--perturb", "SPEC", "Rerun on degraded video. Repeatable.", multiple=True)
-@shared.cache
 @flag("--refresh", "Compute again what is cached.")
 @option("--limit", "N", "Try the first N videos; store no result.", int)
 @option("--workers", "N", "Processes to work in.", int, default=1)

@@ -1,5 +1,6 @@
 """The base of everything that a spec can name."""
 
+from collections.abc import Mapping
 from typing import ClassVar
 
 import msgspec
@@ -22,3 +23,7 @@ class Component(msgspec.Struct, forbid_unknown_fields=True, rename="kebab"):
 
     version: ClassVar[int] = 1
     """Raise it whenever the same input would give another value."""
+
+    def identities(self) -> Mapping[str, str]:
+        """For a parameter that only names something, what stands in its place in signatures and keys."""
+        return {}

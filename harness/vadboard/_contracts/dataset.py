@@ -21,6 +21,8 @@ class Dataset:
     """For a kind of truth that is optional and was not found, a sentence on how to supply it."""
     image_files: Mapping[str, str] | None = None
     """If the items are images rather than videos: the file name of each whose id is not that."""
+    resample_by: str | None = None
+    """The attribute whose items are not independent, unless the card names another."""
 
 
 class Adapter(Component):
@@ -28,6 +30,9 @@ class Adapter(Component):
 
     metrics: ClassVar[tuple[str, ...]] = ()
     """The default metrics where no card names any."""
+
+    def default_metrics(self) -> tuple[str, ...]:
+        return self.metrics
 
     def load(self, source: Source) -> Dataset:
         raise NotImplementedError

@@ -1,9 +1,11 @@
 """Metrics, and what those of one set of predictions share."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
+from vadboard._base.errors import InputError
 from vadboard._contracts.component import Component
 from vadboard._contracts.findings import Findings
 from vadboard._contracts.outputs import Curve, Output
@@ -13,11 +15,32 @@ from vadboard._kinds.kind import AnyKind
 T = TypeVar("T")
 
 
+class Surroundings:
+    """What the command around a metric offers it."""
+
+    def __init__(self, *, is_dry_run: bool = False) -> None:
+        self.is_dry_run = is_dry_run
+        """If so, a metric that costs money only says what it would do."""
+        self.remarks: list[str] = []
+
+    def remark(self, text: str) -> None:
+        """Tell the user something about this run. Unlike a note, it is not stored."""
+        self.remarks.append(text)
+
+    def cache_folder(self, name: str) -> Path:
+        raise InputError("there is no cache here. Use vadboard.score or vadboard.Evaluator.")
+
+    def footage(self, items: Sequence[str]) -> list[tuple[Path, str]]:
+        """Each item's video, and a digest of its content."""
+        raise InputError("there are no videos here. Use vadboard.score or vadboard.Evaluator.")
+
+
 @dataclass(frozen=True)
 class Context:
     """What the metrics of one set of predictions have in common."""
 
     workers: int = 1
+    surroundings: Surroundings = field(default_factory=Surroundings)
     _shared: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     def shared(self, key: Hashable, build: Callable[[], T]) -> T:

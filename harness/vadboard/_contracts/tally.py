@@ -1,6 +1,7 @@
 """A tally answers one question: what is the value when item i counts w[i] times?"""
 
 from collections.abc import Callable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,11 @@ def ratio(numerator: Any, denominator: Any) -> Floats:
 
 class Tally:
     """Override `weighted`, or for speed `by`. Weights must equal literally repeated items."""
+
+    scored: Mapping[int, bool] = MappingProxyType({})
+    """If scoring an item can fail: whether it worked, for each that was tried. The tally leaves the others out."""
+    details: Mapping[str, Mapping[str, Any]] = MappingProxyType({})
+    """By item id, whatever `--details` should write."""
 
     def weighted(self, weights: Ints) -> Outputs:
         """From weights of shape (draws, items)."""

@@ -1,15 +1,18 @@
 """A dataset, loaded: its truth by kind, its attributes, and how it stands against its card."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from vadboard._base.errors import InputError, suggest
+from vadboard._base.images import without_image_extension
 from vadboard._base.notes import collect_notes, note
+from vadboard._base.video_files import video_id
 from vadboard._contracts.source import Source
-from vadboard._kinds.kind import AnyKind
+from vadboard._kinds.kind import AnyKind, Asking
 from vadboard._registry.cards import DatasetChoice
 from vadboard._results.result import Standing
 
@@ -39,6 +42,7 @@ class Benchmark:
         with collect_notes() as self._notes:
             self._dataset = choice.adapter.component.load(source)
         self.kinds = tuple(self._dataset.truth)
+        self.resample_by = self.card.resample_by or self._dataset.resample_by
         self.lacking = self._dataset.lacking
         self._truth: dict[AnyKind, tuple[Any, list[str]]] = {}
         self._digests: dict[AnyKind, str] = {}
@@ -72,8 +76,16 @@ class Benchmark:
             note(text)
         return truth
 
+    @cached_property
+    def askings(self) -> Mapping[str, Asking]:
+        return self.kinds[0].askings(self.truth(self.kinds[0]))
+
     def footage(self, item: str) -> Path:
         """An item's video, folder of frames or image."""
+        if asking := self.askings.get(item):
+            if without_image_extension(asking.video) != asking.video:
+                return self.source.image_path(asking.video)
+            return self.source.find_video(asking.video) or self.source.video_path(video_id(asking.video))
         files = self._dataset.image_files
         return self.source.video_path(item) if files is None else self.source.image_path(files.get(item, item))
 

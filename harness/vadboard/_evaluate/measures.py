@@ -1,6 +1,7 @@
 """Turns tallies into measures: value, interval, signature and the notes that go with them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from vadboard._base.notes import collect_notes, note
 from vadboard._contracts.outputs import Output
 from vadboard._evaluate.resample import Resampled, point_values, resample
 from vadboard._evaluate.scopes import Scope
-from vadboard._evaluate.tallies import Tallied
+from vadboard._evaluate.tallies import MOST_UNSCORED, Tallied
 from vadboard._results.result import Measure, Resamples, Series, StoredCurve
 from vadboard._results.signature import Protocol, Signature
 from vadboard.stats import Estimate, interval
@@ -52,6 +53,9 @@ def _measure(one: Tallied, name: str, scope: Scope, value: float | None, resampl
     output, key, stage = one.outputs[name], one.metric.key(name), one.stage
     subject = f"{key} of {scope.slice.attribute} {scope.slice.value}" if scope.slice else key
     bounds, resamples = None, None
+    unscored, is_void = one.unscored(scope.items)
+    if is_void:
+        output = replace(output, undefined=f"over {MOST_UNSCORED:.0%} of the items could not be scored")
     with collect_notes() as notes:
         if output.no_interval and scope.bootstrap.draws:
             is_general = all(other.no_interval == output.no_interval for other in one.outputs.values())
@@ -73,6 +77,7 @@ def _measure(one: Tallied, name: str, scope: Scope, value: float | None, resampl
         range=output.range,
         unit=output.unit,
         items=len(scope.items),
+        unscored=unscored,
         notes=(*one.notes, *notes),
         resamples=resamples,
         curves=_stored_curves(one, name) if has_curves else {},

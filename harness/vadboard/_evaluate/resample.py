@@ -24,7 +24,10 @@ def point_values(tallied: Sequence[Tallied], units: Ints) -> list[dict[str, floa
     once = np.ones((1, 1), np.int64)
     asked = [one.tally.by(units) for one in tallied]
     found = (one.checked(values(once), 1) for one, values in zip(tallied, asked, strict=True))
-    return [{name: None if np.isnan(value[0]) else float(value[0]) for name, value in one.items()} for one in found]
+    return [
+        {name: None if is_void or np.isnan(value[0]) else float(value[0]) for name, value in own.items()}
+        for own, (_, is_void) in zip(found, (one.unscored(np.flatnonzero(units >= 0)) for one in tallied), strict=True)
+    ]
 
 
 def resample(tallied: Sequence[Tallied], scope: Scope) -> list[dict[str, Resampled]]:

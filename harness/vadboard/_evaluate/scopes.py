@@ -57,9 +57,9 @@ class Scope:
 
 
 def _groups(benchmark: Benchmark) -> tuple[str, ...]:
-    if benchmark.card.resample_by is None:
+    if benchmark.resample_by is None:
         return benchmark.ids
-    name, values = benchmark.attribute(benchmark.card.resample_by)
+    name, values = benchmark.attribute(benchmark.resample_by)
     if odd := [item for item, own in zip(benchmark.ids, values, strict=True) if len(own) != 1]:
         raise InputError(f"resample-by needs exactly one {name} for each item, unlike {listed(odd)}. Give them one.")
     return tuple(own[0] for own in values)

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from vadboard._base.arrays import Floats
+from vadboard._base.arrays import Floats, Ints
 from vadboard._base.errors import InputError, blame
 from vadboard._base.notes import collect_notes, note
-from vadboard._contracts.metric import Context, Metric
+from vadboard._contracts.metric import Context, Metric, Surroundings
 from vadboard._contracts.outputs import Output
 from vadboard._contracts.step import Step
 from vadboard._contracts.tally import Outputs, Tally, by_output
@@ -20,6 +20,7 @@ from vadboard._registry.parameters import Configured
 
 # A value may pass the end of its range by this much through rounding.
 _ROUNDING = 1e-9
+MOST_UNSCORED = 0.05
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,15 @@ class Tallied:
     def outputs(self) -> Mapping[str, Output]:
         return self.tally.outputs() or self.metric.component.outputs
 
+    def unscored(self, items: Ints) -> tuple[int, bool]:
+        """How many of these items could not be scored, and whether that is too many for a value."""
+        tried = (
+            [self.tally.scored[item] for item in items.tolist() if item in self.tally.scored]
+            if self.tally.scored
+            else []
+        )
+        return tried.count(False), tried.count(False) > MOST_UNSCORED * len(tried)
+
     def checked(self, given: Outputs, count: int) -> dict[str, Floats]:
         """What the tally returned, held against what the metric declares."""
         arrays = {}
@@ -70,7 +80,7 @@ class Tallied:
         return arrays
 
 
-def build_tallies(plan: Plan, given: Mapping[AnyKind, Any], workers: int = 1) -> list[Tallied]:
+def build_tallies(plan: Plan, given: Mapping[AnyKind, Any], workers: int, surroundings: Surroundings) -> list[Tallied]:
     """`given` holds aligned predictions by kind, the model's own first."""
     routes = plan.routes(list(given))
     reached = {*given, *(route.target for route in routes)}
@@ -80,7 +90,7 @@ def build_tallies(plan: Plan, given: Mapping[AnyKind, Any], workers: int = 1) ->
                 f"the step {step.key()} works on {step.component.kind}, which no metric here scores. Leave it out."
             )
     stages = {kind: _through_steps(plan, Stage(kind, plan.benchmark.truth(kind), own)) for kind, own in given.items()}
-    contexts = {kind: Context(workers) for kind in reached}
+    contexts = {kind: Context(workers, surroundings) for kind in reached}
     tallied = []
     for metric, source, target in routes:
         if target not in stages:

@@ -22,6 +22,8 @@ class ClassNaming:
     usually_ids: bool = True
     """Whether the format uses the dataset's ids unless it says otherwise."""
     skip_unknown: bool = False
+    has_reader: bool = False
+    """If so, the user can state the numbering, and one that looks wrong is refused until they do."""
 
     @property
     def is_stated(self) -> bool:
@@ -44,12 +46,15 @@ class ClassNaming:
             if all(str(value) in truth.classes for value in given):
                 return [truth.classes.index(str(value)) for value in given]
             raise InputError(
-                f"{where(0)}: the class is a number, but the dataset's classes have only names. Give names, or give "
-                "the reader names=FILE, the detector's own list."
+                f"{where(0)}: the class is a number, but the dataset's classes have only names. "
+                + self._remedy("Give the reader names=FILE, the detector's own list.")
             )
         return self._by_number(
             [value if number is None else number for value, number in zip(given, numbers, strict=True)], truth, where
         )
+
+    def _remedy(self, with_reader: str) -> str:
+        return with_reader if self.has_reader else "Label each detection with one of the dataset's names or ids."
 
     def _by_number(self, given: Sequence[int | str], truth: Objects, where: Callable[[int], str]) -> list[int]:
         own, count = truth.class_ids or (), len(truth.classes)
@@ -64,7 +69,7 @@ class ClassNaming:
         numbers = [value for value in given if isinstance(value, int)]
         looks_contiguous = not self.categories and all(0 <= number <= count for number in numbers)
         if unknown and (looks_contiguous or not self.skip_unknown):
-            remedy = (
+            remedy = self._remedy(
                 f"If the classes are numbered 0 to {count - 1}, give the reader categories=contiguous (1 to {count}: "
                 "contiguous-from-1), or names=FILE. To leave others out, give categories=ids,unknown=skip."
             )
@@ -93,7 +98,8 @@ class ClassNaming:
             if unnamed and not self.skip_unknown:
                 raise InputError(
                     f"{where(found.index(SKIPPED))}: the dataset has no class {unknown[0]!r}. "
-                    f"{suggest(unknown[0], unnamed)} To leave such detections out, give the reader unknown=skip."
+                    f"{suggest(unknown[0], unnamed)} "
+                    + self._remedy("To leave such detections out, give the reader unknown=skip.")
                 )
             unfound = f" Nothing is detected as {listed(unnamed, most=6)}: is it named otherwise?" if unnamed else ""
             note(

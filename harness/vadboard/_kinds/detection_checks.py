@@ -12,7 +12,7 @@ from vadboard._kinds.object_truth import Instances, Objects
 
 _SAMPLE_OBJECTS = 300
 _FEWEST = 5
-_REMEDY = "Check the columns, or give the coco reader box=xyxy."
+_REMEDY = "Check how they and the labels are written. For corners in COCO's JSON, give the reader box=xyxy."
 
 
 def check_conventions(detections: Detections, truth: Objects, *, may_refuse: bool) -> None:
@@ -46,17 +46,18 @@ def _check_boxes(detections: Detections, truth: Objects, objects: Instances, sam
     spread = detections.take(np.arange(0, len(detections.scores), 1 + len(detections.scores) // 10_000))
     sizes, corners = truth.sizes[spread.images], spread.corners
     is_outside = ((corners[:, 2:] > 1.1 * sizes) | (corners[:, :2] < -0.1 * sizes)).any(axis=1) & sizes.all(axis=1)
+    count = len(objects.images)
+    readings = other_readings(sample.corners) if count >= _FEWEST and met < count / 3 else {}
+    others = {how: len(_close_pairs(objects, sample, own)[0]) for how, own in readings.items()}
+    best = max(others, key=others.__getitem__, default="")
     if corners.max() <= 2 < truth.objects.boxes.max(initial=0):
         note("The boxes all lie in the first pixels, so they look relative. Scale them to their images.")
+    elif others.get(best, 0) > max(3 * met, met + count / 10):
+        note(f"The boxes fit {met / count:.0%} of the objects, but {others[best] / count:.0%} if {best}. {_REMEDY}")
     elif is_outside.mean() > 0.05:
-        note(
-            f"{is_outside.mean():.0%} of the boxes leave their images. Are they corners, read as x, y, w, h? {_REMEDY}"
-        )
-    elif (count := len(objects.images)) >= _FEWEST and met < count / 3:
-        readings = other_readings(sample.corners)
-        others = {how: len(_close_pairs(objects, sample, own)[0]) for how, own in readings.items()}
-        if others[best := max(others, key=others.__getitem__)] > max(3 * met, met + count / 10):
-            note(f"The boxes fit {met / count:.0%} of the objects, but {others[best] / count:.0%} if {best}. {_REMEDY}")
+        note(f"{is_outside.mean():.0%} of the boxes leave their images. {_REMEDY}")
+    elif count >= _FEWEST and met < count / 10:
+        note(f"The boxes fit {met / count:.0%} of the objects. Are they of resized images, or of other images?")
 
 
 def _check_classes(truth: Objects, true: Ints, given: Ints, may_refuse: bool) -> None:
@@ -67,7 +68,8 @@ def _check_classes(truth: Objects, true: Ints, given: Ints, may_refuse: bool) ->
     np.maximum.at(commonest, pairs[:, 0], counts)
     # The first of each class is consistent with anything, so it is no evidence.
     classes = np.count_nonzero(commonest)
-    if classes < 2 or len(true) - classes < _FEWEST:
+    is_one_real_class = classes == 1 and given[0] in truth.objects.labels
+    if is_one_real_class or len(true) - classes < _FEWEST:
         return
     consistent, right = (commonest.sum() - classes) / (len(true) - classes), (true == given).mean()
     if consistent - right < 0.5:
@@ -78,8 +80,10 @@ def _check_classes(truth: Objects, true: Ints, given: Ints, may_refuse: bool) ->
         f"and {meant} is mostly detected as {said}."
     )
     if may_refuse:
+        is_contiguous = truth.class_ids == tuple(range(len(truth.classes)))
+        other = "" if is_contiguous else ", or categories=contiguous"
         raise InputError(
-            f"{text} Give the reader names=FILE, the detector's own list, or categories=contiguous. "
+            f"{text} Give the reader names=FILE, the detector's own list{other}. "
             "If the numbers are right, give categories=ids."
         )
     note(text[0].upper() + text[1:])

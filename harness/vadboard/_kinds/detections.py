@@ -36,8 +36,6 @@ class DetectionRows:
     naming: ClassNaming = field(default_factory=ClassNaming)
     is_relative: bool = False
     are_file_names: bool = False
-    is_from_file: bool = False
-    """If so, the user can state the class numbering, and one that looks wrong is refused until they do."""
     seen_sizes: Ints | None = None
     """For each of `images.values`, the width and height that a model saw it at."""
 
@@ -77,7 +75,7 @@ class DetectionRows:
                 raise InputError(
                     f"{self._first_with(self.images)(unknown[0])}: the dataset has no image "
                     f"{listed(map(repr, names))}; it has {listed(truth.ids)}. "
-                    "Check the split, or give the reader unknown=skip."
+                    f"Check the split{', or give the reader unknown=skip' * self.naming.has_reader}."
                 )
             note(f"Left out {counted(len(names), 'image')} that the dataset lacks: {listed(names)}.")
         first: dict[int, Any] = {}

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Literal, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, Protocol, TypeVar
 
 from vadboard._base.arrays import Ints
 from vadboard._base.errors import InputError
@@ -45,6 +45,14 @@ class Alignment:
         if self.order not in (None, "sorted"):
             given["order"] = self.order.name if isinstance(self.order, Path) else "a list of names"
         return given
+
+
+class Asking(NamedTuple):
+    """A question about a video, or about a span of it in seconds."""
+
+    video: str
+    span: tuple[float, float] | None
+    question: str
 
 
 class Kind(ABC, Generic[TruthT, PredictionsT]):
@@ -99,8 +107,12 @@ class Kind(ABC, Generic[TruthT, PredictionsT]):
         raise InputError(f"the dataset has no labels for {self.name}.")
 
     def frames_by_item(self, truth: TruthT) -> Mapping[str, int]:
-        """How many frames a model must see of each item, if models can be run on this kind."""
+        """How many frames each item must have, where that is known. Raises if models cannot be run on this kind."""
         raise InputError(f"models cannot be run on a dataset of {self.name}.")
+
+    def askings(self, truth: TruthT) -> Mapping[str, Asking]:
+        """What a model is asked for each item, if items are questions rather than videos."""
+        return {}
 
     def serves(self, needed: "Kind[Any, Any]") -> bool:
         return isinstance(self, type(needed))

@@ -36,6 +36,8 @@ class Yields(ABC):
     """A model names one of these in its `yields` attribute. The default is SCORES."""
 
     kind: ClassVar[AnyKind]
+    is_per_frame: ClassVar[bool] = True
+    """If not, there is one prediction for the whole item, and it needs no `scores`."""
 
     @abstractmethod
     def rows(self, prediction: Any, place: int) -> Mapping[str, Array]:

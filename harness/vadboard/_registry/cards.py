@@ -65,7 +65,7 @@ def choose_dataset(registry: Registry, given: SpecLike) -> DatasetChoice:
     found = registry.find(DATASETS, spec.head)
     if not isinstance(found, Path):
         adapter = registry.build(DATASETS, given)
-        return DatasetChoice(Card(spec.head, metrics=adapter.component.metrics), adapter, None)
+        return DatasetChoice(Card(spec.head, metrics=adapter.component.default_metrics()), adapter, None)
     card = read_card(found)
     name = spec.head if NAME.fullmatch(spec.head) else found.stem
     with blame(found):
@@ -74,4 +74,5 @@ def choose_dataset(registry: Registry, given: SpecLike) -> DatasetChoice:
         cls = registry.find_class(DATASETS, head)
         options: Mapping[str, Any] = {**inner.parameters, **parse_spec({**card.options, "name": "card"}).parameters}
     adapter = configure(cls, name, {**options, **spec.parameters}, source_digest(cls))
-    return DatasetChoice(msgspec.structs.replace(card, metrics=card.metrics or cls.metrics), adapter, found.parent)
+    metrics = card.metrics or adapter.component.default_metrics()
+    return DatasetChoice(msgspec.structs.replace(card, metrics=metrics), adapter, found.parent)

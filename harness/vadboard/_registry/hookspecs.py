@@ -46,6 +46,11 @@ def vadboard_models() -> Mapping[str, Callable[..., Any] | str] | None:
 
 
 @hookspec
+def vadboard_judges() -> Mapping[str, Callable[..., Any] | str] | None:
+    """Subclasses of Judge, functions of a prompt, and classes with `__call__(prompt)`."""
+
+
+@hookspec
 def vadboard_perturbations() -> Mapping[str, type[Perturbation] | str] | None:
     """Ways to degrade a video, for `--perturb`."""
 

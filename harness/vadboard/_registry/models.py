@@ -12,6 +12,8 @@ import msgspec
 
 from vadboard._base.errors import InputError
 from vadboard._contracts.component import Component
+from vadboard._kinds.texts import ANSWERS
+from vadboard._kinds.yields import SCORES
 from vadboard._registry.parameters import Definition, configure, parameters_of
 
 
@@ -36,7 +38,14 @@ def _signature(target: Any) -> list[inspect.Parameter]:
         signature = inspect.signature(target, eval_str=True)
     except (NameError, AttributeError):  # an annotation names something imported only for type checkers
         signature = inspect.signature(target)
-    return list(signature.parameters.values())[inspect.isfunction(target) :]  # a function's first is the frame
+    # A function's first is the frame, and its second may be the question.
+    return list(signature.parameters.values())[inspect.isfunction(target) * (1 + takes_questions(target)) :]
+
+
+def takes_questions(target: Any) -> bool:
+    if inspect.isfunction(target):
+        return list(inspect.signature(target).parameters)[1:2] == ["question"]
+    return hasattr(target, "answer")
 
 
 def parameter_struct(target: Any) -> type[Component]:
@@ -71,7 +80,7 @@ def _guessed(value: Any) -> Any:
 
 def choose_model(target: Any, name: str, given: Mapping[str, Any]) -> ModelChoice:
     callable_instances = not inspect.isclass(target) or any("__call__" in vars(base) for base in target.__mro__)
-    if not (hasattr(target, "predict") or (callable(target) and callable_instances)):
+    if not (hasattr(target, "predict") or takes_questions(target) or (callable(target) and callable_instances)):
         raise InputError(
             f"{name} is not a model. Give a function of a frame, or a class with predict(frames) or __call__(frame)."
         )
@@ -93,3 +102,7 @@ def _anchored(value: Any) -> Any:
     if isinstance(value, Path):
         return value.absolute()
     return os.path.abspath(value) if isinstance(value, str) and os.path.isfile(value) else value
+
+
+def yields_of(target: Any) -> Any:
+    return getattr(target, "yields", ANSWERS if takes_questions(target) else SCORES)

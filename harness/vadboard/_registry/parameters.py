@@ -13,6 +13,7 @@ from msgspec import inspect
 from vadboard._base.errors import InputError, suggest
 from vadboard._base.files import content_digest
 from vadboard._contracts.component import Component
+from vadboard._contracts.judge import ChosenJudge
 from vadboard._registry.spec import format_spec, format_value
 
 C = TypeVar("C", bound=Component)
@@ -94,15 +95,17 @@ def configure(
     except msgspec.ValidationError as error:
         raise InputError(_explain(name, str(error), given, parameters)) from error
 
-    canonical, changed = {}, {}
+    canonical, changed, identities = {}, {}, component.identities()
     for key, parameter in sorted(parameters.items()):
         value = getattr(component, parameter.attribute)
         is_default = value == parameter.default
         is_unset = is_default and (value is None or parameter.marks.get("added-later"))
         if not (parameter.marks.get("operational") or is_unset):
-            canonical[key] = _canonical(value, f"{name}: {key}", text_may_be_path)
+            is_judge = isinstance(value, ChosenJudge)
+            plain = value.identity if is_judge else identities.get(key, value)
+            canonical[key] = _canonical(plain, f"{name}: {key}", text_may_be_path)
             if not is_default:
-                changed[key] = canonical[key]
+                changed[key] = value.short if is_judge else canonical[key]
     return Configured(component, Definition(name, canonical, cls.version, source), changed)
 
 

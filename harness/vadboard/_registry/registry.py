@@ -14,13 +14,14 @@ from vadboard._base.errors import InputError, suggest
 from vadboard._contracts.component import Component
 from vadboard._contracts.dataset import Adapter
 from vadboard._contracts.demo import Demo
+from vadboard._contracts.judge import ChosenJudge
 from vadboard._contracts.metric import Metric
 from vadboard._contracts.perturbation import Perturbation
 from vadboard._contracts.reader import Reader
 from vadboard._contracts.step import Step
 from vadboard._registry import hookspecs
 from vadboard._registry.loose_files import import_file, source_digest, split_head
-from vadboard._registry.parameters import C, Configured, configure
+from vadboard._registry.parameters import C, Configured, configure, parameters_of
 from vadboard._registry.spec import NAME, SpecLike, parse_spec
 
 
@@ -45,9 +46,10 @@ READERS = Sort("reader", Reader)
 STEPS = Sort("step", Step)
 METRICS = Sort("metric", Metric)
 MODELS = Sort("model", Component)  # in name only: a model subclasses nothing
+JUDGES = Sort("judge", Component)  # nor need a judge
 PERTURBATIONS = Sort("perturbation", Perturbation)
 DEMOS = Sort("demo", Demo)
-SORTS: tuple[Sort[Any], ...] = (DATASETS, READERS, STEPS, METRICS, MODELS, PERTURBATIONS, DEMOS)
+SORTS: tuple[Sort[Any], ...] = (DATASETS, READERS, STEPS, METRICS, MODELS, JUDGES, PERTURBATIONS, DEMOS)
 
 
 @dataclass(frozen=True)
@@ -155,4 +157,14 @@ class Registry:
     def build(self, sort: Sort[C], given: SpecLike) -> Configured[C]:
         spec = parse_spec(given)
         cls = self.find_class(sort, spec.head)
-        return configure(cls, spec.head.rpartition(":")[2], spec.parameters, source_digest(cls))
+        judges = [one.name for one in parameters_of(cls) if one.marks.get("judge") and one.name in spec.parameters]
+        parameters = {**spec.parameters, **{name: self._judge(spec.parameters[name]) for name in judges}}
+        return configure(cls, spec.head.rpartition(":")[2], parameters, source_digest(cls))
+
+    def _judge(self, given: Any) -> ChosenJudge:
+        from vadboard._registry.judges import judge_in_memory, named_judge
+
+        if callable(given):
+            return judge_in_memory(given)
+        spec = parse_spec(given)
+        return named_judge(self.find(JUDGES, spec.head), spec)

@@ -13,7 +13,7 @@ from vadboard._results.result import Measure, Result
 
 _CSV_HEADINGS = (
     *("dataset", "slice", "model", "runs", "metric", "value", "low", "high"),
-    *("rank_best", "rank_worst", "best", "signature", "post"),
+    *("rank_best", "rank_worst", "best", "unscored", "signature", "post"),
 )
 
 
@@ -34,7 +34,12 @@ def render_csv(tables: Sequence[Table]) -> str:
             for column, cell in zip(table.columns, row.cells, strict=True):
                 if cell is not None:
                     numbers = [cell.value, *(cell.interval or ("", "")), *(cell.rank or ("", "")), int(cell.best)]
-                    about = [str(column.signature), row.post, *(row.meta.get(key, "") for key in meta_keys)]
+                    about = [
+                        cell.unscored,
+                        str(column.signature),
+                        row.post,
+                        *(row.meta.get(key, "") for key in meta_keys),
+                    ]
                     cells = [table.dataset, part, row.model, row.runs, column.key, *numbers, *about]
                     writer.writerow(map(_as_text, cells))
     return text.getvalue().removesuffix("\n")
@@ -48,6 +53,7 @@ def render_json(results: Sequence[Result], tables: Sequence[Table], notes: Seque
 def _metrics(measures: Mapping[str, Measure]) -> dict[str, Any]:
     return {
         key: {"value": measure.value, "interval": measure.interval, "signature": str(measure.signature)}
+        | ({"unscored": measure.unscored} if measure.unscored else {})
         for key, measure in measures.items()
     }
 

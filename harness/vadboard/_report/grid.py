@@ -119,15 +119,16 @@ def _has_own_labels(column: Column, table: Table) -> bool:
 def _figure(cell: Cell | None, unit: str) -> Figure:
     if cell is None:
         return Figure()
+    unscored = f" ({cell.unscored:,} unscored)" if cell.unscored else ""
     if cell.value is None:
-        return Figure("n/a")
+        return Figure(f"n/a{unscored}")
     interval = ""
     if cell.interval:
         low, high = cell.interval
         decimals = 1 if high - low >= 0.005 else 2 if high - low >= 0.0005 else 3
         interval = f"[{_number(low, unit, decimals)}, {_number(high, unit, decimals)}]"
     rank = "-".join(map(str, dict.fromkeys(cell.rank or ())))
-    return Figure(_number(cell.value, unit, 2), interval, rank, cell.best, cell.unbeaten)
+    return Figure(_number(cell.value, unit, 2) + unscored, interval, rank, cell.best, cell.unbeaten)
 
 
 def _number(value: float, unit: str, decimals: int) -> str:

@@ -19,6 +19,7 @@ class Cell:
     rank: tuple[int, int] | None = None
     """The best and worst rank that the tests allow; None if this model could be tested against no other."""
     best: bool = False
+    unscored: int = 0
 
     @property
     def unbeaten(self) -> bool:
@@ -38,12 +39,13 @@ class Entry:
 def pool(model: str, runs: Sequence[Measure]) -> Entry:
     first = runs[0]
     units = {run.resamples.units if run.resamples else None for run in runs}
+    unscored = sum(run.unscored for run in runs)
     if len(runs) == 1:
-        return Entry(model, Cell(first.value, first.interval), first.estimate, units.pop())
+        return Entry(model, Cell(first.value, first.interval, unscored=unscored), first.estimate, units.pop())
     values = [run.value for run in runs if run.value is not None]
     if len(values) < len(runs):
-        return Entry(model, Cell(None))
-    cell = Cell(fmean(values), spread=stdev(values))
+        return Entry(model, Cell(None, unscored=unscored))
+    cell = Cell(fmean(values), spread=stdev(values), unscored=unscored)
     if len(units) > 1:
         note(f"The runs of {model} were scored with different draws, so their mean has no interval. Score them alike.")
     if len(units) > 1 or None in units:

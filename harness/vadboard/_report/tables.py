@@ -131,7 +131,7 @@ def _row(name: str, runs: Sequence[Result], cells: list[Cell | None]) -> Row:
 def _own_steps(origin: Origin) -> str:
     """For a model that was run here, what it was shown is part of the method too."""
     shown = origin.alignment if origin.model else {}
-    parts = [f"--every {shown['every']}"] if "every" in shown else []
+    parts = [f"--{option} {shown[option]}" for option in ("every", "frames") if option in shown]
     parts += [f"--resize {'x'.join(map(str, shown['resize']))}"] if "resize" in shown else []
     return ", ".join([*parts, *(step.spec for step in origin.post)])
 

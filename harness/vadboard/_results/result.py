@@ -49,6 +49,8 @@ class Measure(msgspec.Struct, frozen=True, omit_defaults=True):
     range: tuple[float | None, float | None]
     unit: str
     items: int
+    unscored: int = 0
+    """How many of the items were left out because scoring them failed."""
     notes: tuple[str, ...] = ()
     resamples: Resamples | None = None
     curves: dict[str, StoredCurve] = {}

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from vadboard._base.arrays import digest
+from vadboard._kinds.kind import Asking
 from vadboard._registry.loose_files import split_head
 from vadboard._registry.parameters import Definition
 from vadboard._registry.registry import MODELS, Registry
@@ -22,6 +23,8 @@ class Video(NamedTuple):
     id: str
     path: Path
     fingerprint: str
+    """With the question, if there is one."""
+    asking: Asking | None = None
 
     @property
     def seed(self) -> int:

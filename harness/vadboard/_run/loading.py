@@ -10,7 +10,9 @@ from typing import Any
 from vadboard._base.decoding import VideoError
 from vadboard._base.notes import collect_notes
 from vadboard._contracts.model import FrameStream
-from vadboard._kinds.yields import SCORES, Yields
+from vadboard._kinds.kind import Asking
+from vadboard._kinds.yields import Yields
+from vadboard._registry.models import yields_of
 from vadboard._registry.registry import Registry
 from vadboard._run.failures import ModelError, describe
 from vadboard._run.fitting import make_fitted
@@ -24,7 +26,7 @@ _alive: "weakref.WeakSet[LoadedModel]" = weakref.WeakSet()
 
 class LoadedModel:
     def __init__(self, model: Any, arguments: Mapping[str, Any], notes: list[str], reads: Mapping[str, str]) -> None:
-        self.yields: Yields = getattr(model, "yields", SCORES)
+        self.yields: Yields = yields_of(model)
         self.notes = notes
         self.reads = dict(reads)
         self._model = model
@@ -35,9 +37,11 @@ class LoadedModel:
     def has_process_to_itself(self) -> bool:
         return len(_alive) == 1
 
-    def predict(self, frames: FrameStream) -> Iterable[Any]:
+    def predict(self, frames: FrameStream, asking: Asking | None) -> Iterable[Any]:
         if hasattr(self._model, "reset"):
             self._model.reset()
+        if asking:
+            return [getattr(self._model, "answer", self._each_frame)(list(frames), asking.question)]
         if not hasattr(self._model, "predict"):
             return map(self._each_frame, frames)
         predictions = self._model.predict(frames)

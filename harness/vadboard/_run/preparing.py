@@ -11,8 +11,8 @@ import msgspec
 
 from vadboard._base.arrays import digest
 from vadboard._base.errors import InputError, RunError
-from vadboard._kinds.yields import SCORES, Yields
-from vadboard._registry.models import ModelChoice, choose_model
+from vadboard._kinds.yields import Yields
+from vadboard._registry.models import ModelChoice, choose_model, yields_of
 from vadboard._registry.parameters import Definition
 from vadboard._registry.registry import PERTURBATIONS, Registry
 from vadboard._registry.spec import SpecLike, parse_spec
@@ -41,7 +41,7 @@ def prepare_model(
     else:
         head, code = "", digest(*sorted(code_files(given).values()))
         choice = choose_model(given, getattr(given, "__name__", type(given).__name__), {})
-    yields = getattr(choice.target, "yields", SCORES)
+    yields = yields_of(choice.target)
     if not isinstance(yields, Yields):
         raise InputError(f"the `yields` of {name} is {yields!r}. Use one from vadboard.plugin, such as SCORES.")
     videos = training(name) if hasattr(choice.target, "fit") else ()

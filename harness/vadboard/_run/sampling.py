@@ -8,6 +8,7 @@ from vadboard._base.errors import InputError, suggest
 
 COLOURS = ("rgb", "bgr", "grey")
 _LONGEST_SIDE = 16384
+_MOST_FRAMES = 1024
 
 
 @dataclass(frozen=True)
@@ -16,10 +17,14 @@ class Sampling:
     resize: tuple[int, int] | None = None
     """Width and height."""
     colour: str = "rgb"
+    frames: int = 16
+    """How many go with a question."""
 
     def __post_init__(self) -> None:
         if self.every < 1:
             raise InputError(f"--every must be 1 or more, not {self.every}.")
+        if not 1 <= self.frames <= _MOST_FRAMES:
+            raise InputError(f"--frames takes 1 to {_MOST_FRAMES}, not {self.frames}.")
         if self.resize is not None and (len(self.resize) != 2 or not all(0 < n <= _LONGEST_SIDE for n in self.resize)):
             raise InputError(f"--resize takes WIDTHxHEIGHT, such as 320x240, with sides of 1 to {_LONGEST_SIDE}.")
         if self.colour not in COLOURS:

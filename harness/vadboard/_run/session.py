@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
+from vadboard._base.arrays import digest
 from vadboard._base.decoding import VideoFacts
 from vadboard._base.errors import InputError, counted, listed
+from vadboard._kinds.kind import Asking
 from vadboard._run.cache import Cache, Entry, ModelRecord, write_record
 from vadboard._run.entry_file import DamagedError
 from vadboard._run.executors import OnFrames, Outcomes
@@ -35,6 +37,7 @@ class Session:
     ) -> None:
         self.item = "video"
         """What one is called in messages."""
+        self.askings: Mapping[str, Asking] = {}
         self.videos: dict[str, Video] = {}
         self.failures: list[Failure] = []
         self._cache = cache
@@ -62,7 +65,9 @@ class Session:
         fingerprints = fingerprint_videos(self._cache, paths.values()) if paths else {}
         for video, path in paths.items():
             if isinstance(found := fingerprints[path], str):
-                self.videos[video] = Video(video, path, found)
+                asking = self.askings.get(video)
+                key = digest(found, ascii(asking[1:]))[:32] if asking else found
+                self.videos[video] = Video(video, path, key, asking)
             else:
                 self.failures.append(Failure(video, "", str(found), is_bad_input=True))
         return [self.videos[video] for video in ids if video in self.videos]
@@ -145,7 +150,7 @@ class Session:
                         self._computed.add(key)
                     try:
                         self._entries[key] = self._cache.entry(*key)
-                        seen = len(self._entries[key].recorded.arrays["scores"])
+                        seen = len(self._entries[key].cost.seconds)
                     except (FileNotFoundError, DamagedError):
                         if not outcome.failures:
                             cause = "its cache entry is not readable from here. Do all workers share the cache folder?"

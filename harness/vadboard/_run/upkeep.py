@@ -98,8 +98,8 @@ def export(cache: Cache, name: str, dataset: str | None, path: Path) -> int:
         recorded = {video: cache.entry(model.folder.name, key).recorded for video, key in run.videos.items()}
     except (FileNotFoundError, DamagedError) as error:
         raise InputError(f"an entry of {name} is missing or damaged. Mend it with `vadboard run`.") from error
-    if any("classes" in own.arrays for own in recorded.values()):
-        raise InputError(f"{name} detects objects, and only frame scores are exported.")
+    if any("classes" in own.arrays or "scores" not in own.arrays for own in recorded.values()):
+        raise InputError(f"{name} does not score frames, and only frame scores are exported.")
     with replacing(path) as temporary, temporary.open("w+b") as stream, h5py.File(stream, "w") as file:
         file.attrs.update(model=model.record.spec, dataset=run.dataset, fingerprint=model.folder.name)
         for video, scores in filled_scores({video: own.frame_scores for video, own in recorded.items()}).items():

@@ -10,6 +10,7 @@ import numpy as np
 from vadboard._base.arrays import Array
 from vadboard._base.decoding import Decoder
 from vadboard._base.errors import InputError, counted
+from vadboard._base.excerpts import Excerpt
 from vadboard._base.notes import collect_notes, note
 from vadboard._contracts.model import FrameStream
 from vadboard._registry.registry import PERTURBATIONS
@@ -59,7 +60,10 @@ class _Pass:
         self._task = task
         self._outcome = outcome
         self._on_frame = on_frame
-        self._decoder = Decoder(task.video.path, task.sampling.every)
+        path, asking = task.video.path, task.video.asking
+        self._decoder = (
+            Excerpt(path, asking.span, task.sampling.frames) if asking else Decoder(path, task.sampling.every)
+        )
         self._baton = threading.Lock()
         self._energy = machine.EnergyMeter()
         self._seen = 0
@@ -135,19 +139,22 @@ class _Pass:
         frames = FrameStream(partial(stopwatch.frame_from, source), self._task.video.seed)
         given = 0
         shapes: dict[str, tuple[int, ...]] = {}
-        for prediction in _blaming_the_model(stopwatch.predictions(lambda: model.predict(frames))):
+        for prediction in _blaming_the_model(
+            stopwatch.predictions(lambda: model.predict(frames, self._task.video.asking))
+        ):
             try:
                 rows = model.yields.rows(prediction, given)
                 if any(shapes.setdefault(name, array.shape[1:]) != array.shape[1:] for name, array in rows.items()):
                     raise InputError("its shape is not that of the first.")
             except InputError as error:
-                raise ModelError(f"the prediction for frame {given * self._task.sampling.every}: {error}") from error
+                which = f" for frame {given * self._task.sampling.every}" * model.yields.is_per_frame
+                raise ModelError(f"the prediction{which}: {error}") from error
             writer.append(rows)
             given += 1
             if given > stopwatch.frames + _MOST_AHEAD:
                 break
         total = stopwatch.frames + sum(1 for _ in FrameStream(source, 0))
-        if given != total:
+        if given != total and model.yields.is_per_frame:
             raise ModelError(
                 f"it gave {counted(given, 'prediction')} for {counted(total, 'frame')}. Give one for each."
             )

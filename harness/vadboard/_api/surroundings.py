@@ -1,0 +1,33 @@
+"""What a metric may need besides truth and predictions: the cache and the items' footage."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from vadboard._api.inputs import PathLike
+from vadboard._base.errors import InputError, blame
+from vadboard._contracts.metric import Surroundings
+from vadboard._evaluate.benchmark import Benchmark
+
+
+class CommandSurroundings(Surroundings):
+    def __init__(self, benchmark: Benchmark, cache: PathLike | None, *, is_dry_run: bool = False) -> None:
+        super().__init__(is_dry_run=is_dry_run)
+        self._benchmark, self._cache = benchmark, cache
+
+    def cache_folder(self, name: str) -> Path:
+        from vadboard._run.cache import Cache
+
+        return Cache.at(self._cache).root / name
+
+    def footage(self, items: Sequence[str]) -> list[tuple[Path, str]]:
+        from vadboard._run.cache import Cache
+        from vadboard._run.video_fingerprints import fingerprint_videos
+
+        paths = []
+        for item in items:
+            with blame(item):
+                paths.append(self._benchmark.footage(item).absolute())
+        found = fingerprint_videos(Cache.at(self._cache), dict.fromkeys(paths))
+        if errors := [one for one in found.values() if isinstance(one, InputError)]:
+            raise errors[0]
+        return [(path, str(found[path])) for path in paths]

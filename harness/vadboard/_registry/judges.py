@@ -1,0 +1,48 @@
+"""From what a user gave as a judge to something to call, with an identity."""
+
+import inspect
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from msgspec.structs import replace
+
+from vadboard._base.arrays import digest
+from vadboard._base.errors import InputError
+from vadboard._base.files import content_digest
+from vadboard._contracts.judge import ChosenJudge, Judge
+from vadboard._registry.loose_files import source_digest, split_head
+from vadboard._registry.models import choose_model
+from vadboard._registry.parameters import configure
+from vadboard._registry.spec import Spec, format_spec
+
+
+def named_judge(target: Any, spec: Spec) -> ChosenJudge:
+    file, name = split_head(spec.head)
+    if inspect.isclass(target) and issubclass(target, Judge):
+        built = configure(target, name, spec.parameters, source_digest(target))
+        return ChosenJudge(lambda: built.component, str(built.definition), built.key(), True)
+    if not callable(target):
+        raise InputError(f"{spec.head} is not a judge. Give a function of a prompt, or a class with __call__(prompt).")
+    choice = choose_model(target, name, spec.parameters)
+    definition = replace(choice.definition, source=content_digest(file.expanduser()) if file else "")
+
+    def make() -> Any:
+        return target(**choice.arguments) if inspect.isclass(target) else partial(target, **choice.arguments)
+
+    return ChosenJudge(make, str(definition), format_spec(name, _given(definition.parameters, spec)), True)
+
+
+def _given(parameters: Mapping[str, Any], spec: Spec) -> dict[str, Any]:
+    return {key: value for key, value in parameters.items() if key in spec.parameters}
+
+
+def judge_in_memory(judge: Any) -> ChosenJudge:
+    """It may hold anything, so its verdicts are cached only if it has a `fingerprint()`."""
+    name, parts = getattr(judge, "__name__", type(judge).__name__), []
+    with suppress(OSError, TypeError):
+        parts.append(inspect.getsource(judge if inspect.isroutine(judge) else type(judge)))
+    if is_cacheable := hasattr(judge, "fingerprint"):
+        parts.append(str(judge.fingerprint()))
+    return ChosenJudge(lambda: judge, f"{name}+{digest(*parts)[:12]}", name, is_cacheable)
