@@ -11,6 +11,7 @@ from vadboard.plugin import (
     Adapter,
     Dataset,
     InputError,
+    Ints,
     Objects,
     Size,
     Source,
@@ -53,24 +54,21 @@ class Yolo(Adapter):
     def load(self, source: Source) -> Dataset:
         folder = _label_folder(source)
         classes = read_class_names(self.names or _names_near(folder))
+        image_folder = source.videos or _images_beside(folder)
+        images = images_under(image_folder) if image_folder.is_dir() else {}
+        others = set(_NOT_LABELS).difference(Path(image).name.lower() for image in images)
         labelled = {
             file.relative_to(folder).with_suffix("").as_posix(): file
             for file in files_under(folder)
-            if file.suffix.lower() == ".txt" and file.stem.lower() not in _NOT_LABELS and file != self.names
+            if file.suffix.lower() == ".txt" and file.stem.lower() not in others and file != self.names
         }
         if not labelled:
             raise InputError(f"{folder} holds no <image>.txt. Point --data at the labels.")
-        image_folder = source.videos or _images_beside(folder)
-        images = images_under(image_folder) if image_folder.is_dir() else {}
         sizes = self._sizes(images, labelled)
         ids = tuple(sorted(sizes))
         if unlabelled := len(ids) - len(labelled):
             note(f"With no label file, {counted(unlabelled, 'image')} counted as having no objects.")
-        tables = {
-            place: read_table(labelled[image], _COLUMNS, columns=_COLUMNS)
-            for place, image in enumerate(ids)
-            if image in labelled
-        }
+        tables = {place: _read_labels(labelled[image]) for place, image in enumerate(ids) if image in labelled}
         pixels = np.array([sizes[image] for image in ids], np.int64)
         truth = Objects(ids, pixels, tuple(classes), _objects(tables, pixels, len(classes)), tuple(range(len(classes))))
         files = {image: str(file.absolute()) for image, file in images.items()}
@@ -96,6 +94,15 @@ class Yolo(Adapter):
                 "yolo:sizes=FILE with a table of `image, width, height`, or yolo:size=[WIDTH,HEIGHT]."
             )
         return sizes
+
+
+def _read_labels(file: Path) -> Table:
+    try:
+        return read_table(file, _COLUMNS, columns=_COLUMNS)
+    except InputError as error:
+        raise InputError(
+            f"{error} Only boxes are read, as `class cx cy w h`: not polygons, turned boxes or poses."
+        ) from error
 
 
 def _label_folder(source: Source) -> Path:
@@ -129,7 +136,7 @@ def _images_beside(folder: Path) -> Path:
     return Path(*parts) if Path(*parts).is_dir() else folder
 
 
-def _objects(tables: dict[int, Table], sizes: np.ndarray, classes: int) -> TrueObjects:
+def _objects(tables: dict[int, Table], sizes: Ints, classes: int) -> TrueObjects:
     places = [(image, row) for image, table in tables.items() for row in range(len(table))]
     images = np.array([image for image, _ in places], np.int64)
     labels = np.concatenate([table.whole_numbers("class") for table in tables.values()])

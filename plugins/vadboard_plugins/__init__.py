@@ -1,4 +1,4 @@
-"""The built-in metrics, readers, steps, models and perturbations."""
+"""The built-in metrics, readers, steps, models, judges and perturbations."""
 
 from vadboard.plugin import hookimpl
 
@@ -20,6 +20,10 @@ def vadboard_metrics() -> dict[str, str]:
             "auc-macro": "by_video:AucMacro",
             "auc-macro-padded": "by_video:AucMacroPadded",
             "auc-video": "by_video:AucVideo",
+            "bleu": "text.overlap:Bleu",
+            "bleu-sentence": "text.overlap:BleuSentence",
+            "choice-accuracy": "text.choices:ChoiceAccuracy",
+            "cider": "text.overlap:Cider",
             "coco": "objects.average_precision:Coco",
             "coco-by-class": "objects.average_precision:CocoByClass",
             "coco-keypoints": "objects.average_precision:CocoKeypoints",
@@ -33,10 +37,17 @@ def vadboard_metrics() -> dict[str, str]:
             "eer": "roc:Eer",
             "event-f1": "events:EventF1",
             "far": "thresholded:Far",
+            "grounding": "text.grounding:Grounding",
+            "llm-judge": "text.judged:LlmJudge",
+            "meteor": "text.meteor:Meteor",
+            "meteor-java": "text.meteor:MeteorJava",
+            "mllm-judge": "text.judged:MllmJudge",
             "pauc": "roc:PartialAuc",
             "pixel-auc": "regions.pixels:PixelAuc",
             "rbdc": "regions.criteria:Rbdc",
             "rbdr": "regions.criteria:Rbdr",
+            "rouge": "text.overlap:Rouge",
+            "rouge-l": "text.overlap:RougeL",
             "tbdc": "regions.criteria:Tbdc",
             "tbdr": "regions.criteria:Tbdr",
             "temporal-map": "events:TemporalMap",
@@ -54,6 +65,7 @@ def vadboard_readers() -> dict[str, str]:
     return _late(
         "readers",
         {
+            "answers": "answers:Answers",
             "arrays": "frame_arrays:Arrays",
             "coco": "coco_results:CocoResults",
             "frame-table": "frame_table:FrameTable",
@@ -92,6 +104,11 @@ def vadboard_models() -> dict[str, str]:
             "random": "sanity:Random",
         },
     )
+
+
+@hookimpl
+def vadboard_judges() -> dict[str, str]:
+    return _late("judges", {"openai": "openai_server:OpenAiServer"})
 
 
 @hookimpl

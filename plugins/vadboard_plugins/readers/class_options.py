@@ -18,4 +18,4 @@ class DetectionReader(Reader):
         if self.names and self.categories:
             raise InputError("names and categories are two ways to say what the numbers mean. Give one.")
         names = read_class_names(self.names) if self.names else None
-        return ClassNaming(names, self.categories, usually_ids, self.unknown == "skip")
+        return ClassNaming(names, self.categories, usually_ids, self.unknown == "skip", has_reader=True)

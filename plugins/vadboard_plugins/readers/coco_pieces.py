@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -33,10 +34,18 @@ _LAYOUT = np.dtype({"names": list("icsxywh"), "formats": [">f8"] * 7, "offsets":
 _ROW = np.dtype([(name, np.float64) for name in "icsxywh"])
 
 
-def read_in_pieces(path: Path) -> DetectionRows:
+def first_record(path: Path) -> dict[str, Any]:
+    """Empty if none is to be had at a glance."""
     with path.open("rb") as file:
         start = file.read(_FIRST_RECORD_WITHIN).decode(errors="ignore").lstrip().removeprefix("[").lstrip()
-    record = record_type(json.JSONDecoder().raw_decode(start)[0])
+    with suppress(ValueError, RecursionError):
+        if isinstance(first := json.JSONDecoder().raw_decode(start)[0], dict):
+            return first
+    return {}
+
+
+def read_in_pieces(path: Path) -> DetectionRows:
+    record = record_type(first_record(path))
     if set(record.__struct_fields__) == set(_Numbers.__struct_fields__):
         with suppress(ValueError):
             return _boxes_with_numbers_for_ids(path)

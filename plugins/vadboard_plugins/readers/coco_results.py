@@ -20,7 +20,7 @@ from vadboard.plugin import (
     typed_batches,
 )
 from vadboard_plugins.readers.class_options import DetectionReader
-from vadboard_plugins.readers.coco_pieces import read_in_pieces
+from vadboard_plugins.readers.coco_pieces import first_record, read_in_pieces
 
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 
@@ -31,18 +31,42 @@ class CocoResults(DetectionReader):
     extensions = (".json", ".jsonl")
 
     box: Literal["xywh", "xyxy"] = "xywh"
+    images: Literal["id", "file-name"] | None = None
+    """Which to go by, where records have both and they disagree."""
 
     def read(self, path: Path, truth: Objects) -> DetectionRows:
         if path.is_dir():
             raise InputError("COCO's results are one JSON file, not a folder. Name the file.")
         check_text_size(path)
-        try:
-            rows = read_in_pieces(path)
-        except (ValueError, msgspec.DecodeError, RecursionError):
-            rows = self._carefully(read_text(path), truth)
+        if self.images == "file-name":
+            named = (
+                {**one, "image_id": one.get("file_name")} if isinstance(one, dict) else one
+                for one in _values(read_text(path))
+            )
+            rows = replace(rows_of_records(typed_batches(named)), are_file_names=True)
+        else:
+            rows = self._by_id(path, truth)
         if self.box == "xyxy" and rows.boxes is not None:
             rows.boxes[:, 2:] -= rows.boxes[:, :2]
-        return replace(rows, naming=self.naming(usually_ids=True), is_from_file=True)
+        return replace(rows, naming=self.naming(usually_ids=True))
+
+    def _by_id(self, path: Path, truth: Objects) -> DetectionRows:
+        first = first_record(path)
+        if self.images is None and isinstance(name := first.get("file_name"), str):
+            by_name, by_id = truth.find_image(name, is_file_name=True), first.get("image_id")
+            if (
+                by_name is not None
+                and isinstance(by_id, int | str)
+                and by_name != truth.find_image(by_id, is_file_name=False)
+            ):
+                raise InputError(
+                    f"record 0 has the image_id {by_id}, but {name} is the dataset's image {truth.ids[by_name]}. "
+                    "Give the reader images=file-name, or images=id."
+                )
+        try:
+            return read_in_pieces(path)
+        except (ValueError, msgspec.DecodeError, RecursionError):
+            return self._carefully(read_text(path), truth)
 
     def _carefully(self, text: str, truth: Objects) -> DetectionRows:
         """A record at a time, which takes any layout and can name the record that is wrong."""

@@ -25,7 +25,8 @@ _TEXT = (".txt", ".csv", ".tsv")
 _LAYOUTS = tuple(("class", "score", *box) for box in BOX_LAYOUTS)
 _HEADINGS = {
     **BOX_HEADINGS,
-    **dict.fromkeys(["image_id", "image_name", "file", "filename", "file_name"], "image"),
+    **dict.fromkeys(["image_name", "filename", "file_name"], "file"),
+    "image_id": "image",
     **dict.fromkeys(["class_name", "name", "label", "category", "category_id", "class_id", "cls"], "class"),
 }
 
@@ -34,12 +35,15 @@ class _TextDetections(DetectionReader):
     def read_files(self, path: Path, columns: Sequence[str], *, is_relative: bool) -> DetectionRows:
         files = [file for file in files_under(path) if file.suffix.lower() in _TEXT] if path.is_dir() else [path]
         files = [file for file in files if file != self.names and (file == path or file.name != "classes.txt")]
+        if path.is_file() and not path.stat().st_size:
+            raise InputError("it is empty, as a failed export would be. For no detections, keep the header.")
         tables: list[Table] = []
         images: list[str] = []
         for file in files:
             tables.append(table := read_table(file, *_LAYOUTS, aliases=_HEADINGS, columns=columns))
             stem = file.relative_to(path).with_suffix("").as_posix() if path.is_dir() else file.stem
-            images += table.text("image") if "image" in table else [stem] * len(table)
+            column = next((name for name in ("file", "image") if name in table), None)
+            images += table.text(column) if column else [stem] * len(table)
             check_values(7 * len(images))
         if not tables:
             raise InputError(f"it holds no file of detections ({', '.join(_TEXT)}). Check the path.")
@@ -58,8 +62,7 @@ class _TextDetections(DetectionReader):
             where=where,
             naming=self.naming(usually_ids=False),
             is_relative=is_relative,
-            are_file_names="image" not in tables[0],
-            is_from_file=True,
+            are_file_names="file" in tables[0] or "image" not in tables[0],
         )
 
 
@@ -86,4 +89,13 @@ class YoloBoxes(_TextDetections):
     extensions = (".txt",)
 
     def read(self, path: Path, truth: Objects) -> DetectionRows:
-        return self.read_files(path, ("class", "cx", "cy", "w", "h", "score"), is_relative=True)
+        try:
+            rows = self.read_files(path, ("class", "cx", "cy", "w", "h", "score"), is_relative=True)
+            if (odd := (rows.scores < 0) | (rows.scores > 1)).any():
+                raise InputError(f"{rows.where(int(odd.argmax()))}: {rows.scores[odd][0]:g} is no confidence.")
+        except InputError as error:
+            raise InputError(
+                f"{error} Each row must be `class cx cy w h score`: predict with save_conf=True. "
+                "For rows with track ids, polygons or keypoints, name the columns to image-boxes."
+            ) from error
+        return rows

@@ -15,7 +15,7 @@ from vadboard_plugins.metrics.objects.weighted_precision import ClassCurves
 COCO_POINTS = np.linspace(0, 1, 101)
 # Counts are exact in 32-bit floats up to here, and those multiply fastest.
 _MOST_IN_32_BITS = 1 << 24
-THIN_CLASS = 100
+THIN_CLASS = 30
 
 
 class Figure(NamedTuple):
@@ -147,6 +147,6 @@ def _at(by_threshold: Floats, figure: Figure) -> Floats:
 def _note_thin_classes(support: Floats) -> None:
     if support.any() and np.median(support[support > 0]) < THIN_CLASS:
         note(
-            f"Half the classes or more have under {THIN_CLASS} objects. AP then runs high, so its interval often "
-            "misses what a larger test set would give; paired differences are much less affected."
+            f"Half the classes or more have under {THIN_CLASS} objects. AP then runs high, so its interval may "
+            "miss what a larger test set would give; paired differences are much less affected."
         )
