@@ -303,3 +303,29 @@ def test_a_detector_runs_on_images_through_the_cache(yolo):
     Path("Y/images/val/two.png").write_bytes(b"half")
     with pytest.raises(vadboard.InputError, match="(?s)1 image failed.*10: .*cannot be decoded"):
         vadboard.run("coco", data="gt.json", **options)
+
+
+def test_numbered_file_names_are_not_taken_for_ids():
+    truth = coco(images=(1, 2))
+    truth["images"][0]["file_name"], truth["images"][1]["file_name"] = "2.jpg", "3.jpg"
+    found = [{**FOUND, "image_id": 2, "file_name": "2.jpg"}]
+    with pytest.raises(vadboard.InputError, match="images=file-name"):
+        score(truth, found)
+    assert [score(truth, found, reader=f"coco:images={by}")["coco.ap"].value for by in ("file-name", "id")] == [1, 0]
+    for heading, value in (("filename", 1), ("image_id", 0)):
+        write("dt.csv", f"{heading},class,score,x,y,w,h\n2,c1,0.9,10,10,50,50\n")
+        assert ap("coco", "dt.csv", "gt.json") == value
+
+
+def test_one_class_behind_a_dummy_is_refused_and_shrunk_boxes_get_a_note():
+    truth = coco([{"image_id": image} for image in range(8)], (0, 1), range(8))
+    with pytest.raises(vadboard.InputError, match="c1 is mostly detected as c0"):
+        score(truth, [{**FOUND, "image_id": image, "category_id": 0} for image in range(8)])
+    shrunk = score(truth, [{**FOUND, "image_id": image, "bbox": [5, 5, 25, 25]} for image in range(8)])
+    assert any("resized" in note for note in shrunk.notes)
+
+
+def test_an_image_may_be_called_test(yolo):
+    for folder, extension in (("images", "png"), ("labels", "txt")):
+        Path(f"Y/{folder}/val/one.{extension}").rename(f"Y/{folder}/val/test.{extension}")
+    assert ap("yolo", {"test": [[10, 10, 60, 60, 1, 1]]}, "Y", "voc") == 0.5
