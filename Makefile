@@ -24,6 +24,7 @@ benchmarks: .venv/.installed-dev
 	$(BIN)/python benchmarks/regions.py
 	$(BIN)/python benchmarks/objects.py
 	$(BIN)/python benchmarks/text.py
+	$(BIN)/python benchmarks/board.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

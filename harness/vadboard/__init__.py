@@ -4,8 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from vadboard._api.audit import audit
+    from vadboard._api.bench import BenchError, bench
     from vadboard._api.board import leaderboard
+    from vadboard._api.compare import compare
     from vadboard._api.evaluator import Evaluator
+    from vadboard._api.plot import plot, plot_timeline
     from vadboard._api.run import run
     from vadboard._api.score import score
     from vadboard._api.showing import Show
@@ -14,6 +18,7 @@ if TYPE_CHECKING:
     from vadboard._results.result import Measure, Result
 
 __all__ = [
+    "BenchError",
     "Evaluator",
     "InputError",
     "Leaderboard",
@@ -21,7 +26,12 @@ __all__ = [
     "Result",
     "RunError",
     "Show",
+    "audit",
+    "bench",
+    "compare",
     "leaderboard",
+    "plot",
+    "plot_timeline",
     "run",
     "score",
 ]
@@ -36,6 +46,12 @@ _HOMES = {
     "RunError": "_base.errors",
     "Show": "_api.showing",
     "leaderboard": "_api.board",
+    "audit": "_api.audit",
+    "bench": "_api.bench",
+    "BenchError": "_api.bench",
+    "compare": "_api.compare",
+    "plot": "_api.plot",
+    "plot_timeline": "_api.plot",
     "run": "_api.run",
     "score": "_api.score",
 }

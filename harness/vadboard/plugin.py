@@ -23,6 +23,7 @@ from vadboard._base.stacks import STACK_EXTENSIONS, Stack, find_stacks
 from vadboard._base.table import FRAME_HEADINGS, VIDEO_HEADINGS, has_header, name_columns, read_numbers, read_table
 from vadboard._base.threads import in_threads, side_by_side
 from vadboard._base.video_files import frame_files, video_id, video_key, without_video_extension
+from vadboard._contracts.audit import Audit, Variant
 from vadboard._contracts.component import ADDED_LATER, OPERATIONAL
 from vadboard._contracts.dataset import Adapter, Dataset
 from vadboard._contracts.demo import Demo, DemoFiles
@@ -84,6 +85,7 @@ __all__ = [
     "Answer",
     "Array",
     "Asking",
+    "Audit",
     "Bools",
     "BoxRows",
     "Boxes",
@@ -142,6 +144,7 @@ __all__ = [
     "Truth",
     "UnreadableError",
     "Values",
+    "Variant",
     "VideoCost",
     "VideoMaps",
     "Yields",

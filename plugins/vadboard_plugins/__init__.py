@@ -115,3 +115,8 @@ def vadboard_judges() -> dict[str, str]:
 def vadboard_perturbations() -> dict[str, str]:
     names = ("blur", "brightness", "drop", "jpeg", "noise")
     return _late("perturbations", {name: f"degrade:{name.title()}" for name in names})
+
+
+@hookimpl
+def vadboard_audits() -> dict[str, str]:
+    return _late("audits", {"frames": "frames:FrameAudit"})

@@ -7,19 +7,15 @@ from typing import Any
 from msgspec.structs import astuple
 
 from vadboard._api.inputs import Order, PathLike, each_text, make_alignment, make_plan, named_predictions
+from vadboard._api.reading import read_predictions
 from vadboard._api.scoring import Extras, Scoring
 from vadboard._api.showing import Show
 from vadboard._base.errors import InputError, blame
-from vadboard._base.notes import collect_notes
 from vadboard._contracts.judge import ChosenJudge
-from vadboard._contracts.reader import Reader
-from vadboard._evaluate.plan import Plan, Specs, choose_reader
-from vadboard._kinds.kind import Alignment, AnyKind
-from vadboard._registry.parameters import Configured
+from vadboard._evaluate.plan import Specs
 from vadboard._registry.registry import READERS, Registry
 from vadboard._registry.spec import SpecLike
 from vadboard._report.leaderboard import Leaderboard
-from vadboard._results.result import Origin
 
 
 def score(
@@ -70,29 +66,9 @@ def score(
 
     # Every file is read before any is scored, so that a fault in the last does not come after a judge was paid.
     is_costly = any(isinstance(value, ChosenJudge) for one in plan.metrics for value in astuple(one.component))
-    read = (_aligned(registry, plan, named_reader, alignment, *named) for named in sources.items())
+    read = (read_predictions(registry, plan, named_reader, alignment, *named) for named in sources.items())
     scored = []
     for model, given, origin, notes in list(read) if is_costly else read:
         with blame(model):
             scored.append(scoring.result(model, given, origin, notes))
     return scoring.finish(scored, replace)
-
-
-def _aligned(
-    registry: Registry, plan: Plan, reader: Configured[Reader] | None, alignment: Alignment, model: str, source: Any
-) -> tuple[str, dict[AnyKind, Any], Origin, list[str]]:
-    is_file = isinstance(source, Path)
-    chosen = (reader or choose_reader(registry, plan, source)) if is_file else None
-    kind = chosen.component.kind if chosen else plan.likely_kinds()[0][0]
-    plan.routes([kind])
-    with collect_notes() as notes:
-        truth = plan.benchmark.truth(kind)
-        with blame(source if is_file else model):
-            aligned = kind.align(chosen.component.read(source, truth) if chosen else source, truth, alignment)
-    origin = Origin(
-        kind.digest_predictions(aligned),
-        source.resolve().name if is_file else "",
-        chosen.definition if chosen else None,
-        alignment.record(),
-    )
-    return model, {kind: aligned}, origin, notes

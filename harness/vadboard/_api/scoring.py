@@ -26,7 +26,7 @@ from vadboard._registry.parameters import Definition
 from vadboard._registry.spec import format_value
 from vadboard._report.leaderboard import Leaderboard
 from vadboard._results.result import Bootstrap, Measure, Origin, Result
-from vadboard._results.signature import Protocol, Slice
+from vadboard._results.signature import Slice
 from vadboard._results.store import Store
 
 MOST_DRAWS = 100_000
@@ -101,11 +101,10 @@ class Scoring:
             self._details += (json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
         if self._showing:
             self._showing.draw(model, tallied)
-        steps = tuple(step.definition for step in plan.steps)
         return Result(
             dataset=benchmark.name,
             model=model,
-            protocol=Protocol(benchmark.definition, benchmark.digest(benchmark.kinds[0]), steps),
+            protocol=plan.protocol,
             card=benchmark.standing,
             predictions=msgspec.structs.replace(origin, post=tuple(step.definition for step in plan.post)),
             bootstrap=self._bootstrap,

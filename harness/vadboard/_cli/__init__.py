@@ -12,17 +12,21 @@ from typing import Any
 import click
 
 from vadboard._base.errors import InputError, RunError
+from vadboard._cli.audit import audit
+from vadboard._cli.bench import bench
 from vadboard._cli.board import board
 from vadboard._cli.cache import upkeep_commands
+from vadboard._cli.compare import compare
 from vadboard._cli.demo import demo
 from vadboard._cli.listing import list_names
 from vadboard._cli.output import say
+from vadboard._cli.plot import plot
 from vadboard._cli.run import run
 from vadboard._cli.score import score
 
 
 @click.group(
-    commands=[demo, score, run, board, list_names, upkeep_commands],
+    commands=[demo, score, run, bench, board, compare, audit, plot, list_names, upkeep_commands],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 @click.version_option(package_name="vadboard", message="vadboard %(version)s")

@@ -13,7 +13,9 @@ _SHOW_DEFAULTS = 1.0, Path("shown"), "mp4"
 
 
 def option(flags: str, metavar: str, help: str, type: Any = str, **settings: Any) -> Decorator:
-    return click.option(*flags.split(), metavar=metavar, help=help, type=type, show_default=True, **settings)
+    return click.option(
+        *flags.split(), metavar=metavar, help=help, type=type, show_default=settings.get("default") != "", **settings
+    )
 
 
 def flag(name: str, help: str) -> Decorator:
@@ -39,6 +41,13 @@ def _parse_meta(_context: Any, _option: Any, pairs: tuple[str, ...]) -> dict[str
     return meta
 
 
+def _parse_pad(_context: Any, _option: Any, text: str) -> list[int]:
+    try:
+        return [int(part) for part in text.split(",")]
+    except ValueError as error:
+        raise InputError(f"--pad takes two counts of frames, FIRST,LAST, such as 8,7, not {text}.") from error
+
+
 def take_show(options: dict[str, Any]) -> None:
     """Turns the four options of `--show` into the one argument."""
     from vadboard._api.showing import Show
@@ -54,16 +63,33 @@ plugins = option("--plugin plugins", "FILE.py", "Load a plugin from a file. Repe
 cache = option("--cache", "DIR", "Default: $VADBOARD_CACHE, or the user's cache folder.", Path)
 output_format = click.option(
     "--format",
-    type=click.Choice(["table", "markdown", "latex", "csv", "json"], case_sensitive=False),
+    type=click.Choice(["table", "markdown", "latex", "csv", "json", "html"], case_sensitive=False),
     default="table",
     help="How to print the results.",
 )
-protocol = together(
+locating = together(
     option("--data", "PATH", "The dataset's folder or annotation file.", Path),
     option("--videos --images videos", "DIR", "The videos or images, if not under the data folder.", Path),
-    option("-m --metric metrics", "SPEC", "Repeatable. Default: the dataset's.", multiple=True),
+)
+stepping = together(
     option("--step steps", "SPEC", "A step of the shared protocol. Repeatable, in order.", multiple=True),
     option("--post", "SPEC", "A step of the method itself; footnoted. Repeatable.", multiple=True),
+)
+protocol = together(
+    locating, option("-m --metric metrics", "SPEC", "Repeatable. Default: the dataset's.", multiple=True), stepping
+)
+reading = together(
+    option("--reader", "SPEC", "Default: chosen by the extension."),
+    option("--order", "LISTFILE|sorted", "The videos' order in a flat array."),
+    option("--stride", "N", "Each score covers N frames.", int),
+    flag("--stretch", "Spread each video's scores evenly over it."),
+    option("--pad", "FIRST,LAST", "Frames at each end that have no score.", default="0,0", callback=_parse_pad),
+    flag("--negate", "Lower scores mean more anomalous, as with PSNR."),
+)
+choosing = together(
+    option("-m --metric metrics", "KEY", "Only these metrics, in this order. Repeatable.", multiple=True),
+    option("--protocol", "TEXT", "Only protocols that hold this text; `plain` is that with no steps.", default=""),
+    results,
 )
 reporting = together(
     option("--by", "ATTRIBUTE[:with=VALUE]", "Also score each slice. Repeatable.", multiple=True),

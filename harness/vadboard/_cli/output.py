@@ -1,10 +1,16 @@
 """Results go to standard output; notes and errors to standard error."""
 
 import sys
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from typing import Protocol
 
-if TYPE_CHECKING:
-    from vadboard._report.leaderboard import Leaderboard
+
+class Report(Protocol):
+    @property
+    def notes(self) -> list[str]: ...
+
+    def render(self, format: str) -> str: ...
 
 
 def say(message: str) -> None:
@@ -12,9 +18,23 @@ def say(message: str) -> None:
     print("".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in message), file=sys.stderr)
 
 
-def show(board: "Leaderboard", format: str) -> None:
-    encoding = sys.stdout.encoding or "utf-8"
-    if text := board.render(format):
-        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
-    for text in board.notes:
+def show(report: Report, format: str) -> None:
+    # A page says that it is UTF-8, whatever the terminal's encoding, and ASCII is both.
+    encoding, errors = (
+        ("ascii", "xmlcharrefreplace") if format == "html" else (sys.stdout.encoding or "utf-8", "backslashreplace")
+    )
+    if text := report.render(format):
+        print(text.encode(encoding, errors).decode(encoding), flush=True)
+    for text in report.notes:
         say(f"note: {text}")
+
+
+@contextmanager
+def models_print_to_stderr() -> Iterator[None]:
+    """Whatever a model prints is not a result."""
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    except KeyboardInterrupt:
+        say("interrupted. Finished videos are cached, and a rerun skips them.")
+        sys.exit(130)

@@ -1,7 +1,4 @@
 import re
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +7,7 @@ import click
 from vadboard._base.errors import InputError
 from vadboard._cli import options as shared
 from vadboard._cli.options import flag, option
-from vadboard._cli.output import say, show
+from vadboard._cli.output import models_print_to_stderr, show
 
 
 @click.command()
@@ -41,18 +38,9 @@ def run(
     shared.take_show(options)
     size = _pair(resize, "--resize takes WIDTHxHEIGHT, such as 320x240", "xX,")
     part = _pair(shard, "--shard takes I/N, such as 0/8", "/")
-    with redirect_stdout(sys.stderr), _on_ctrl_c():  # whatever a model prints is not a result
+    with models_print_to_stderr():
         board = run(models=list(models), resize=size, shard=part, colour=colour.lower(), **options)
     show(board, format)
-
-
-@contextmanager
-def _on_ctrl_c() -> Iterator[None]:
-    try:
-        yield
-    except KeyboardInterrupt:
-        say("interrupted. Finished videos are cached, and a rerun skips them.")
-        sys.exit(130)
 
 
 def _pair(text: str | None, usage: str, separators: str) -> tuple[int, int] | None:

@@ -57,6 +57,8 @@ class Metric(Component):
     outputs: ClassVar[Mapping[str, Output]] = {"": Output()}
     """The output named "" goes by the metric's own name, any other by `name.output`."""
     curves: ClassVar[Mapping[str, Curve]] = {}
+    topic: ClassVar[str] = ""
+    """The line of the reporting checklist that it fills: `calibration` or `cost`."""
 
     def tally(self, truth: Any, predictions: Any, context: Context, /) -> Tally:
         """Do the expensive work, once."""

@@ -77,6 +77,7 @@ def _measure(one: Tallied, name: str, scope: Scope, value: float | None, resampl
         range=output.range,
         unit=output.unit,
         items=len(scope.items),
+        topic=one.metric.component.topic,
         unscored=unscored,
         notes=(*one.notes, *notes),
         resamples=resamples,

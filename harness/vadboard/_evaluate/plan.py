@@ -17,6 +17,7 @@ from vadboard._kinds.kind import AnyKind
 from vadboard._registry.parameters import Configured
 from vadboard._registry.registry import METRICS, READERS, STEPS, Registry, warn
 from vadboard._registry.spec import SpecLike
+from vadboard._results.signature import Protocol
 
 Specs = SpecLike | Iterable[SpecLike]
 
@@ -38,6 +39,11 @@ class Plan:
     metrics_are_defaults: bool
     steps: Sequence[Configured[Step]]
     post: Sequence[Configured[Step]]
+
+    @property
+    def protocol(self) -> Protocol:
+        benchmark, steps = self.benchmark, tuple(step.definition for step in self.steps)
+        return Protocol(benchmark.definition, benchmark.digest(benchmark.kinds[0]), steps)
 
     def route(self, metric: Configured[Metric], given: AnyKind) -> AnyKind | None:
         """The kind in which predictions of the `given` kind reach a metric, if they can."""

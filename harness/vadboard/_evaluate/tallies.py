@@ -107,6 +107,13 @@ def build_tallies(plan: Plan, given: Mapping[AnyKind, Any], workers: int, surrou
     return tallied
 
 
+def stage_of(plan: Plan, given: Mapping[AnyKind, Any], target: AnyKind) -> Stage:
+    """The model's own predictions as a metric of the `target` kind would get them."""
+    kind, predictions = next(iter(given.items()))
+    stage = _through_steps(plan, Stage(kind, plan.benchmark.truth(kind), predictions))
+    return stage if kind is target else _through_steps(plan, _derived(plan, stage, target))
+
+
 def _reaches(step: Configured[Step], *kinds: AnyKind) -> bool:
     return any(kind.serves(step.component.kind) for kind in kinds)
 

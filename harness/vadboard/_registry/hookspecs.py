@@ -9,6 +9,7 @@ from typing import Any
 
 import pluggy
 
+from vadboard._contracts.audit import Audit
 from vadboard._contracts.dataset import Adapter
 from vadboard._contracts.demo import Demo
 from vadboard._contracts.metric import Metric
@@ -53,6 +54,11 @@ def vadboard_judges() -> Mapping[str, Callable[..., Any] | str] | None:
 @hookspec
 def vadboard_perturbations() -> Mapping[str, type[Perturbation] | str] | None:
     """Ways to degrade a video, for `--perturb`."""
+
+
+@hookspec
+def vadboard_audits() -> Mapping[str, type[Audit] | str] | None:
+    """The variants and baselines of `vadboard audit`, one for each kind."""
 
 
 @hookspec

@@ -11,6 +11,7 @@ from typing import Any, Generic
 import pluggy
 
 from vadboard._base.errors import InputError, suggest
+from vadboard._contracts.audit import Audit
 from vadboard._contracts.component import Component
 from vadboard._contracts.dataset import Adapter
 from vadboard._contracts.demo import Demo
@@ -48,8 +49,9 @@ METRICS = Sort("metric", Metric)
 MODELS = Sort("model", Component)  # in name only: a model subclasses nothing
 JUDGES = Sort("judge", Component)  # nor need a judge
 PERTURBATIONS = Sort("perturbation", Perturbation)
+AUDITS = Sort("audit", Audit)
 DEMOS = Sort("demo", Demo)
-SORTS: tuple[Sort[Any], ...] = (DATASETS, READERS, STEPS, METRICS, MODELS, JUDGES, PERTURBATIONS, DEMOS)
+SORTS: tuple[Sort[Any], ...] = (DATASETS, READERS, STEPS, METRICS, MODELS, JUDGES, PERTURBATIONS, AUDITS, DEMOS)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -13,7 +13,7 @@ from vadboard._results.result import Measure, Result
 
 _CSV_HEADINGS = (
     *("dataset", "slice", "model", "runs", "metric", "value", "low", "high"),
-    *("rank_best", "rank_worst", "best", "unscored", "signature", "post"),
+    *("rank_best", "rank_worst", "best", "unscored", "signature", "post", "sd", "citation"),
 )
 
 
@@ -23,11 +23,15 @@ def _as_text(cell: Any) -> Any:
     return f"'{cell}" if is_formula else cell
 
 
+def csv_text(rows: Iterable[Iterable[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_as_text, row) for row in rows)
+    return text.getvalue().removesuffix("\n")
+
+
 def render_csv(tables: Sequence[Table]) -> str:
     meta_keys = list(dict.fromkeys(key for table in tables for row in table.rows for key in row.meta))
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow([*_CSV_HEADINGS, *(f"meta.{key}" for key in meta_keys)])
+    rows: list[list[Any]] = [[*_CSV_HEADINGS, *(f"meta.{key}" for key in meta_keys)]]
     for table in tables:
         part = f"{table.slice.by}={table.slice.value}" if table.slice else ""
         for row in table.rows:
@@ -38,11 +42,12 @@ def render_csv(tables: Sequence[Table]) -> str:
                         cell.unscored,
                         str(column.signature),
                         row.post,
+                        cell.spread,
+                        row.citation,
                         *(row.meta.get(key, "") for key in meta_keys),
                     ]
-                    cells = [table.dataset, part, row.model, row.runs, column.key, *numbers, *about]
-                    writer.writerow(map(_as_text, cells))
-    return text.getvalue().removesuffix("\n")
+                    rows.append([table.dataset, part, row.model, row.runs, column.key, *numbers, *about])
+    return csv_text(rows)
 
 
 def render_json(results: Sequence[Result], tables: Sequence[Table], notes: Sequence[str]) -> str:
@@ -63,6 +68,7 @@ def _result(result: Result) -> dict[str, Any]:
         "dataset": result.dataset,
         "model": result.model,
         "notes": result.notes,
+        "citation": result.predictions.citation or None,
         "metrics": _metrics(result.metrics),
         "slices": [
             {"by": by, "value": value, "items": next(iter(own.values())).items, "metrics": _metrics(own)}

@@ -1,30 +1,25 @@
-"""Tables as text, ready for any markup. The slices of one attribute share a grid."""
+"""Tables as text, ready for any markup. The slices of one attribute share a grid, and so may several datasets."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
+from vadboard._report.figures import Figure, figure_of
+from vadboard._report.layout import Layout
 from vadboard._report.ranking import Cell
 from vadboard._report.tables import Column, Row, Table
 
 _STANDING = {"match": " (labels match the card)", "differ": " (labels DIFFER from the card)", "unchecked": ""}
 _OTHER_MEMBERS = "Slices of one name with different #digests hold different items. Score those models again."
-
-
-@dataclass(frozen=True)
-class Figure:
-    value: str = "-"
-    interval: str = ""
-    rank: str = ""
-    best: bool = False
-    unbeaten: bool = False
+DAGGER = "\N{DAGGER}"
 
 
 @dataclass(frozen=True)
 class Line:
     labels: list[str]
     figures: list[Figure]
+    cells: list[Cell | None]
 
 
 @dataclass(frozen=True)
@@ -34,15 +29,24 @@ class Grid:
     columns: list[Column]
     sections: list[list[Line]]
     footnotes: list[str]
+    groups: list[tuple[str, int]]
+    """Where datasets stand side by side: each one's name and number of columns."""
+    tables: Sequence[Table]
 
     @property
     def lines(self) -> list[Line]:
         return [line for section in self.sections for line in section]
 
+    @property
+    def datasets(self) -> list[str]:
+        """For each column; empty text unless they stand side by side."""
+        return [name for name, count in self.groups for _ in range(count)] or [""] * len(self.columns)
+
     def parts(self, column: int) -> list[str]:
-        """Which of value, interval and rank this column has anything for."""
-        others = (part for part in ("interval", "rank") if any(getattr(x.figures[column], part) for x in self.lines))
-        return ["value", *others]
+        """Which of value, interval, change and rank this column has anything for."""
+        lines = self.lines
+        others = ("interval", "change", "rank")
+        return ["value", *(part for part in others if any(getattr(line.figures[column], part) for line in lines))]
 
     def legend(self, best: str, unbeaten: str) -> list[str]:
         """The footnotes, after a line that explains the marks in use."""
@@ -52,90 +56,137 @@ class Grid:
             marks.append(f"{unbeaten}: no model is significantly better.")
         if any(figure.rank for figure in figures):
             marks.append("Rank: the range that paired tests allow (Holm, 0.05).")
+        elif unbeaten and any(figure.unbeaten for figure in figures):
+            marks.append("Tests are paired (Holm, 0.05).")
         return ([" ".join(marks)] if marks else []) + self.footnotes
 
+    def without_ranks(self) -> "Grid":
+        sections = [
+            [replace(x, figures=[replace(f, rank="") for f in x.figures]) for x in own] for own in self.sections
+        ]
+        return replace(self, sections=sections)
 
-def build_grids(tables: Sequence[Table]) -> list[Grid]:
+
+def build_grids(tables: Sequence[Table], layout: Layout) -> list[Grid]:
     def shared(table: Table) -> tuple[str, str, list[str]]:
         metrics = [f"{column.heading} {column.signature.metric_text}" for column in table.columns]
         return table.protocol.identity, table.slice.by if table.slice else "", metrics
 
-    return [_grid(list(group)) for _, group in groupby(tables, shared)]
+    abreast = _with_equal_steps(tables) if layout.side_by_side else []
+    rest = (table for table in tables if not any(table is one for group in abreast for one in group))
+    return [_grid([group], layout) for group in abreast] + [
+        _grid([[table] for table in group], layout) for _, group in groupby(rest, shared)
+    ]
 
 
-def _grid(tables: Sequence[Table]) -> Grid:
-    first = tables[0]
-    rows = [row for table in tables for row in table.rows]
+def _with_equal_steps(tables: Sequence[Table]) -> list[list[Table]]:
+    """The whole tables that can stand side by side: one of each dataset."""
+    by_steps: dict[tuple[str, ...], dict[str, Table]] = {}
+    for table in tables:
+        if table.slice is None:
+            by_steps.setdefault(tuple(map(str, table.protocol.steps)), {}).setdefault(table.dataset, table)
+    return [list(own.values()) for own in by_steps.values() if len(own) > 1]
+
+
+def _grid(bands: Sequence[Sequence[Table]], layout: Layout) -> Grid:
+    """Bands lie one below the other, and the tables of a band side by side."""
+    tables = [table for band in bands for table in band]
+    first, rows = tables[0], [row for table in tables for row in table.rows]
     meta_keys = [] if first.slice else list(dict.fromkeys(key for row in rows for key in row.meta))
+    grouping = layout.group_by if layout.group_by in meta_keys else ""
+    meta_keys = [key for key in meta_keys if key != grouping]
     posts = list(dict.fromkeys(row.post for row in rows if row.post))
     repeated = Counter(table.slice.value for table in tables if table.slice)
 
-    def line(table: Table, row: Row) -> Line:
-        labels = [row.label + (f" [{posts.index(row.post) + 1}]" if row.post else "")]
-        if table.slice:
-            count = "" if table.slice.perturbation else f" ({table.items:,})"
-            which = f"#{table.slice.items[:6]}" if repeated[table.slice.value] > 1 else ""
-            labels.insert(0, f"{table.slice.value}{which}{count}" if row is table.rows[0] else "")
-        figures = [_figure(cell, column.unit) for cell, column in zip(row.cells, table.columns, strict=True)]
-        return Line(labels + [row.meta.get(key, "") for key in meta_keys], figures)
+    sections = []
+    for band in bands:
+        by_label = [{row.label: row for row in table.rows} for table in band]
+        baselines = [next((row for row in table.rows if row.model == layout.baseline), None) for table in band]
+        labels = {row.label: row.model for table in band for row in table.rows}
+        lines: dict[str, list[Line]] = {}
+        for label in sorted(labels, key=lambda label: layout.place_of_model(labels[label])):
+            own = [known.get(label) for known in by_label]
+            present = [row for row in own if row]
+            marks = DAGGER * any(row.citation for row in present)
+            marks += "".join(dict.fromkeys(f" [{posts.index(row.post) + 1}]" for row in present if row.post))
+            texts = [label + marks, *(_meta(present, key) for key in meta_keys)]
+            lines.setdefault(_meta(present, grouping), []).append(_line(texts, band, own, baselines, layout))
+        for group, own_lines in lines.items():
+            if heading := (group or "-") if grouping else _slice_label(band[0], repeated):
+                for place, line in enumerate(own_lines):
+                    line.labels.insert(0, "" if place else heading)
+            sections.append(own_lines)
 
-    scope, heading = "", []
+    scope, headings = "", [grouping] if grouping else []
     if first.slice and first.slice.perturbation:
-        scope, heading = f", under {first.slice.by}", ["level"]
+        scope, headings = f", under {first.slice.by}", ["level"]
     elif first.slice:
-        scope, heading = f", by {first.slice.by}", [f"{first.slice.attribute} (n)"]
+        scope, headings = f", by {first.slice.by}", [f"{first.slice.attribute} (n)"]
     return Grid(
-        title=f"{first.protocol}{scope}{_STANDING[first.card]}",
-        label_headings=[*heading, "model", *meta_keys],
-        columns=first.columns,
-        sections=[[line(table, row) for row in table.rows] for table in tables],
-        footnotes=_footnotes(tables, posts) + [_OTHER_MEMBERS] * (max(repeated.values(), default=1) > 1),
+        title="; ".join(f"{table.protocol}{scope}{_STANDING[table.card]}" for table in bands[0]),
+        label_headings=[*headings, "model", *meta_keys],
+        columns=[column for table in bands[0] for column in table.columns],
+        sections=sections,
+        footnotes=_footnotes(tables, posts, layout) + [_OTHER_MEMBERS] * (max(repeated.values(), default=1) > 1),
+        groups=[(table.dataset, len(table.columns)) for table in bands[0]] if len(bands[0]) > 1 else [],
+        tables=tables,
     )
 
 
-def _footnotes(tables: Sequence[Table], posts: Sequence[str]) -> list[str]:
-    first = tables[0]
+def _meta(rows: Sequence[Row], key: str) -> str:
+    return " / ".join(dict.fromkeys(row.meta[key] for row in rows if key in row.meta))
+
+
+def _line(
+    labels: list[str],
+    band: Sequence[Table],
+    rows: Sequence[Row | None],
+    baselines: Sequence[Row | None],
+    layout: Layout,
+) -> Line:
+    cells, figures = [], []
+    for table, row, baseline in zip(band, rows, baselines, strict=True):
+        for place, column in enumerate(table.columns):
+            cells.append(cell := row.cells[place] if row else None)
+            figure = figure_of(cell, column.unit, baseline.cells[place] if baseline else None)
+            is_quoted = len(band) > 1 and row and row.citation and cell and not all(one.citation for one in rows if one)
+            figure = replace(figure, value=figure.value + DAGGER) if is_quoted else figure
+            figures.append(figure if layout.intervals else replace(figure, interval=""))
+    return Line(labels, figures, cells)
+
+
+def _slice_label(table: Table, repeated: Counter[str]) -> str:
+    if table.slice is None:
+        return ""
+    count = "" if table.slice.perturbation else f" ({table.items:,})"
+    which = f"#{table.slice.items[:6]}" if repeated[table.slice.value] > 1 else ""
+    return f"{table.slice.value}{which}{count}"
+
+
+def _footnotes(tables: Sequence[Table], posts: Sequence[str], layout: Layout) -> list[str]:
+    columns = [(column, table) for table in tables for column in table.columns]
+    rows = [row for table in tables for row in table.rows]
     metrics = (
         column.signature.family_text
-        + (f" (labels #{column.signature.protocol.labels[:6]})" if _has_own_labels(column, first) else "")
-        for column in first.columns
+        + (f" (labels #{column.signature.protocol.labels[:6]})" if _has_own_labels(column, table) else "")
+        for column, table in columns
     )
     sentences = [f"Metrics: {', '.join(dict.fromkeys(metrics))}."]
-    if any(column.unit == "fraction" for column in first.columns):
+    if any(column.unit == "fraction" for column, _ in columns):
         sentences.append("Rates in percent.")
     if drawn := list(dict.fromkeys(str(one) for table in tables for one in table.bootstraps if one.draws)):
-        sentences.append(f"95% intervals from {' or '.join(drawn)}.")
+        sentences.append(f"{'95% intervals' if layout.intervals else 'Tests'} from {' or '.join(drawn)}.")
+    if any(row.runs > 1 for row in rows):
+        sentences.append("\N{PLUS-MINUS SIGN}: the standard deviation over training runs.")
+    if any(row.model == layout.baseline for row in rows):
+        sentences.append(f"Signed figures are differences from {layout.baseline}.")
     footnotes = [" ".join(sentences)]
     footnotes += [f"[{number}] after the method's own {post}." for number, post in enumerate(posts, start=1)]
-    if first.apart:
-        footnotes.append(f"Not comparable with the first {first.dataset} table; {'; '.join(first.apart)}.")
-    return footnotes
+    if quoted := list(dict.fromkeys(f"{row.model}: {row.citation}" for row in rows if row.citation)):
+        footnotes.append(f"{DAGGER} Quoted, so neither checked nor tested. {'; '.join(quoted)}")
+    apart = {table.dataset: table.apart for table in tables if table.apart}
+    return footnotes + [f"Not comparable with the first {name} table; {'; '.join(own)}." for name, own in apart.items()]
 
 
 def _has_own_labels(column: Column, table: Table) -> bool:
     return column.signature.protocol.labels != table.protocol.labels
-
-
-def _figure(cell: Cell | None, unit: str) -> Figure:
-    if cell is None:
-        return Figure()
-    unscored = f" ({cell.unscored:,} unscored)" if cell.unscored else ""
-    if cell.value is None:
-        return Figure(f"n/a{unscored}")
-    interval = ""
-    if cell.interval:
-        low, high = cell.interval
-        decimals = 1 if high - low >= 0.005 else 2 if high - low >= 0.0005 else 3
-        interval = f"[{_number(low, unit, decimals)}, {_number(high, unit, decimals)}]"
-    rank = "-".join(map(str, dict.fromkeys(cell.rank or ())))
-    return Figure(_number(cell.value, unit, 2) + unscored, interval, rank, cell.best, cell.unbeaten)
-
-
-def _number(value: float, unit: str, decimals: int) -> str:
-    if unit == "fraction":
-        return f"{100 * value:.{decimals}f}"
-    return f"{value:,.0f}" if abs(value) >= 1000 or value.is_integer() else f"{value:#.4g}"
-
-
-def heading_of(column: Column) -> str:
-    return column.heading if column.unit in ("fraction", "") else f"{column.heading} ({column.unit})"

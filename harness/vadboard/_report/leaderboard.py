@@ -1,44 +1,59 @@
 """What `score` and `leaderboard` return."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 from vadboard._base.errors import InputError, listed, suggest
 from vadboard._base.notes import collect_notes
 from vadboard._report.data_formats import render_csv, render_json
+from vadboard._report.grid import build_grids
 from vadboard._report.latex import render_latex
+from vadboard._report.layout import Layout
 from vadboard._report.markdown import render_markdown
 from vadboard._report.tables import build_tables
 from vadboard._report.terminal import render_terminal
 from vadboard._results.result import Result
 
-_RENDERERS = {"table": render_terminal, "markdown": render_markdown, "latex": render_latex, "csv": render_csv}
+_RENDERERS = {"table": render_terminal, "markdown": render_markdown, "latex": render_latex}
 
 
 class Leaderboard:
     """Results, ranked. `print(board)` shows them and `board["mine"]["auc"].value` gives one number."""
 
-    def __init__(self, results: Iterable[Result], remarks: Iterable[str] = ()) -> None:
-        self.results = list(results)
-        with collect_notes() as ranking_notes:
-            self._tables = build_tables(self.results)
-        self._remarks = [*remarks, *ranking_notes]
+    def __init__(self, results: Iterable[Result], remarks: Iterable[str] = (), *, layout: Layout | None = None) -> None:
+        self._layout = layout or Layout()
+        self.results = self._layout.select(list(results))
+        self.remarks = list(remarks)
+        """The notes that are about this command rather than about the numbers."""
+        with collect_notes() as self._ranking_notes:
+            self._tables = build_tables(self.results, self._layout)
 
     @property
     def notes(self) -> list[str]:
         """Every note once, after the names of the results it is about unless it is about all."""
+        return [*self._results_notes(), *self.remarks, *self._ranking_notes]
+
+    def _results_notes(self) -> list[str]:
         about: dict[str, list[Result]] = {}
         for result in self.results:
             for text in result.notes:
                 about.setdefault(text, []).append(result)
-        return [self._subject(results) + text for text, results in about.items()] + self._remarks
+        return [self._subject(results) + text for text, results in about.items()]
 
     def render(self, format: str = "table") -> str:
-        """As `table`, `markdown`, `latex`, `csv` or `json`."""
+        """As `table`, `markdown`, `latex`, `csv`, `json` or `html`."""
         if format == "json":
-            return render_json(self.results, self._tables, self._remarks)
+            return render_json(self.results, self._tables, [*self.remarks, *self._ranking_notes])
+        if format == "csv":
+            return render_csv(self._tables)
+        if format == "html":
+            from vadboard._report.page import render_page
+
+            grids = build_grids(self._tables, replace(self._layout, side_by_side=False))
+            return render_page(grids, [*self._results_notes(), *self._ranking_notes])
         if format not in _RENDERERS:
-            raise InputError(f"there is no format {format!r}. {suggest(format, [*_RENDERERS, 'json'])}")
-        return _RENDERERS[format](self._tables)
+            raise InputError(f"there is no format {format!r}. {suggest(format, [*_RENDERERS, 'csv', 'json', 'html'])}")
+        return _RENDERERS[format](build_grids(self._tables, self._layout))
 
     def __getitem__(self, model: str) -> Result:
         found = [result for result in self.results if result.model == model]

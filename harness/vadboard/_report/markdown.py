@@ -3,40 +3,40 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from vadboard._report.grid import Figure, Grid, build_grids, heading_of
-from vadboard._report.tables import Table
+from vadboard._report.figures import Figure, heading_of
+from vadboard._report.grid import Grid
 
 _ARROWS = {"higher": " \N{UPWARDS ARROW}", "lower": " \N{DOWNWARDS ARROW}", None: ""}
 
 
-def _escape(text: str) -> str:
+def escape(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", " ".join(text.split()))
 
 
-def render_markdown(tables: Sequence[Table]) -> str:
-    return "\n\n".join(map(_grid, build_grids(tables)))
+def render_markdown(grids: Sequence[Grid]) -> str:
+    return "\n\n".join(_grid(grid.without_ranks() if grid.groups else grid) for grid in grids)
 
 
 def _grid(grid: Grid) -> str:
     ranked = ["rank" in grid.parts(place) for place in range(len(grid.columns))]
-    headings = [_escape(heading) for heading in grid.label_headings]
+    headings = [escape(heading) for heading in grid.label_headings]
     rules = ["---"] * len(headings)
-    for column, has_rank in zip(grid.columns, ranked, strict=True):
-        headings += [_escape(heading_of(column)) + _ARROWS[column.better], *["rank"] * has_rank]
+    for dataset, column, has_rank in zip(grid.datasets, grid.columns, ranked, strict=True):
+        headings += [escape(f"{dataset} {heading_of(column)}") + _ARROWS[column.better], *["rank"] * has_rank]
         rules += ["---:", *[":---:"] * has_rank]
-    lines = [f"**{_escape(grid.title)}**", "", _row(headings), _row(rules)]
+    lines = [f"**{escape(grid.title)}**", "", row(headings), row(rules)]
     for line in grid.lines:
-        cells = [_escape(label) for label in line.labels]
+        cells = [escape(label) for label in line.labels]
         for figure, has_rank in zip(line.figures, ranked, strict=True):
             cells += [_figure(figure), *[figure.rank] * has_rank]
-        lines.append(_row(cells))
-    return "\n".join([*lines, "", *map(_escape, grid.legend("Bold", "Italic"))])
+        lines.append(row(cells))
+    return "\n".join([*lines, "", *map(escape, grid.legend("Bold", "Italic"))])
 
 
 def _figure(figure: Figure) -> str:
     mark = "**" if figure.best else "*" if figure.unbeaten else ""
-    return f"{mark}{figure.value}{mark} {figure.interval}".rstrip()
+    return " ".join(filter(None, [f"{mark}{figure.value}{mark}", figure.interval, figure.change]))
 
 
-def _row(cells: Iterable[str]) -> str:
+def row(cells: Iterable[str]) -> str:
     return f"| {' | '.join(cells)} |"

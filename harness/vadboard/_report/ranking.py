@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
 from statistics import fmean, stdev
+from typing import NamedTuple
 
+import numpy as np
+
+from vadboard._base.arrays import Floats
 from vadboard._base.notes import note
 from vadboard._results.result import Measure
-from vadboard.stats import Estimate, compare_pair, interval, pool_runs, rank_ranges
+from vadboard.stats import Estimate, all_p_values, interval, pool_runs, rank_ranges
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,11 @@ class Cell:
         return self.rank is not None and self.rank[0] == 1
 
 
+class ByUnit(NamedTuple):
+    names: list[str]
+    values: Floats
+
+
 @dataclass(frozen=True)
 class Entry:
     """One model's number, pooled over its runs."""
@@ -34,9 +42,26 @@ class Entry:
     cell: Cell
     estimate: Estimate | None = None
     units: str | None = None
+    runs: Sequence[Measure] = ()
+    is_quoted: bool = False
+
+    @property
+    def by_unit(self) -> ByUnit | None:
+        """The value on each unit alone, averaged over the runs."""
+        stored = [(own.unit_names, own.per_unit) for run in self.runs if (own := run.resamples)]
+        whole = [(names, values.values) for names, values in stored if names and values]
+        if self.estimate is None or len(whole) < len(self.runs):
+            return None
+        return ByUnit(
+            [name.decode() for name in whole[0][0].values.tolist()], np.mean([own for _, own in whole], axis=0)
+        )
 
 
-def pool(model: str, runs: Sequence[Measure]) -> Entry:
+def pool(model: str, runs: Sequence[Measure], *, is_quoted: bool = False) -> Entry:
+    return replace(_pooled(model, runs), runs=runs, is_quoted=is_quoted)
+
+
+def _pooled(model: str, runs: Sequence[Measure]) -> Entry:
     first = runs[0]
     units = {run.resamples.units if run.resamples else None for run in runs}
     unscored = sum(run.unscored for run in runs)
@@ -59,25 +84,25 @@ def pool(model: str, runs: Sequence[Measure]) -> Entry:
 
 def rank(entries: Sequence[Entry], better: str | None) -> dict[str, Cell]:
     cells = {entry.model: entry.cell for entry in entries}
-    valued = [entry for entry in entries if entry.cell.value is not None]
+    valued = [entry for entry in entries if entry.cell.value is not None and not entry.is_quoted]
     if better is None or len(valued) < 2:
         return cells
     merits = [(entry.cell.value or 0.0) * (1 if better == "higher" else -1) for entry in valued]
-    p_values = _paired_p_values(valued)
+    p_values = paired_p_values(valued)
     tested = {place for pair in p_values for place in pair}
+    best = max(merits)
     for place, (entry, ranks) in enumerate(zip(valued, rank_ranges(merits, p_values), strict=True)):
-        is_best = merits[place] == max(merits)
+        is_best = merits[place] == best
         cells[entry.model] = replace(entry.cell, rank=ranks if place in tested else None, best=is_best)
     return cells
 
 
-def _paired_p_values(entries: Sequence[Entry]) -> dict[tuple[int, int], float]:
-    p_values = {}
-    for (first, a), (second, b) in combinations(enumerate(entries), 2):
-        if a.estimate and b.estimate and a.units == b.units:
-            p = compare_pair(a.estimate, b.estimate).p
-            if p is not None:
-                p_values[first, second] = p
+def paired_p_values(entries: Sequence[Entry]) -> dict[tuple[int, int], float]:
+    p_values: dict[tuple[int, int], float] = {}
+    for units in dict.fromkeys(entry.units for entry in entries):
+        paired = {place: one.estimate for place, one in enumerate(entries) if one.estimate and one.units == units}
+        places = list(paired)
+        p_values.update({(places[a], places[b]): p for (a, b), p in all_p_values(list(paired.values())).items()})
     groups: dict[str | None, list[str]] = {}
     for entry in entries:
         groups.setdefault(entry.units, []).append(entry.model)

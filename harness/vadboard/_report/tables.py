@@ -2,11 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from vadboard._base.notes import note
-from vadboard._report.ranking import Cell, pool, rank
+from vadboard._report.layout import Layout
+from vadboard._report.ranking import Cell, Entry, pool, rank
 from vadboard._results.result import Bootstrap, Measure, Origin, Result, Standing, split_run
 from vadboard._results.signature import Protocol, Signature, Slice
 
@@ -18,6 +19,8 @@ class Column:
     signature: Signature
     better: str | None
     unit: str
+    entries: Mapping[str, Entry]
+    """By the label of their row."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,11 @@ class Row:
     post: str
     cells: list[Cell | None]
     """One for each column; None where this model was not scored."""
+    results: Sequence[Result]
+
+    @property
+    def citation(self) -> str:
+        return self.results[0].predictions.citation
 
     @property
     def label(self) -> str:
@@ -50,7 +58,7 @@ class Table:
     rows: list[Row]
 
 
-def build_tables(results: Sequence[Result]) -> list[Table]:
+def build_tables(results: Sequence[Result], layout: Layout) -> list[Table]:
     by_dataset: dict[str, dict[str, list[Result]]] = {}
     for result in results:
         by_dataset.setdefault(result.dataset, {}).setdefault(result.protocol.identity, []).append(result)
@@ -61,7 +69,7 @@ def build_tables(results: Sequence[Result]) -> list[Table]:
             apart = group[0].protocol.differences(groups[0][0].protocol)
             slices = {measure.signature.slice for result in group for measure in result.measures}
             for part in sorted(slices, key=lambda part: part.order if part else ()):
-                tables.append(_table(group, part, apart))
+                tables.append(_table(group, part, apart, layout))
     return tables
 
 
@@ -82,29 +90,33 @@ def _runs_by_label(results: Sequence[Result]) -> dict[str, tuple[str, list[Resul
     return {_label(name, len(runs)): (name, runs) for name, runs in named}
 
 
-def _table(group: Sequence[Result], part: Slice | None, apart: list[str]) -> Table:
+def _table(group: Sequence[Result], part: Slice | None, apart: list[str], layout: Layout) -> Table:
     results = [result for result in group if any(m.signature.slice == part for m in result.measures)]
+    results.sort(key=lambda result: bool(result.predictions.citation))  # what was scored decides the columns
     by_signature: dict[str, dict[str, Measure]] = {}
     for result in results:
         for measure in result.measures:
             if measure.signature.slice == part:
                 by_signature.setdefault(measure.signature.identity, {})[result.model] = measure
     models = _runs_by_label(results)
-    samples = [next(iter(measures.values())) for measures in by_signature.values()]
+    in_order = sorted(by_signature.values(), key=lambda own: layout.place_of_metric(next(iter(own.values())).key))
+    samples = [next(iter(measures.values())) for measures in in_order]
 
-    ranked = []
-    for sample, measures in zip(samples, by_signature.values(), strict=True):
+    ranked, pooled = [], []
+    for sample, measures in zip(samples, in_order, strict=True):
         entries = []
         for label, (name, runs) in models.items():
             scored = [measures[run.model] for run in runs if run.model in measures]
             if len(scored) == len(runs):
-                entries.append(pool(label, scored))
+                entries.append(pool(label, scored, is_quoted=bool(runs[0].predictions.citation)))
             elif scored:
                 note(f"Only {len(scored)} of the {len(runs)} runs of {name} have {sample.key}, so it is left out.")
         ranked.append(rank(entries, sample.better))
+        pooled.append({entry.model: entry for entry in entries})
 
     rows = [_row(name, runs, [cells.get(label) for cells in ranked]) for label, (name, runs) in models.items()]
     rows.sort(key=lambda row: (*(_demerit(c, s) for c, s in zip(row.cells, samples, strict=True)), row.label))
+    rows.sort(key=lambda row: layout.place_of_model(row.model))
     standings = {result.card for result in results}
     return Table(
         dataset=results[0].dataset,
@@ -114,7 +126,7 @@ def _table(group: Sequence[Result], part: Slice | None, apart: list[str]) -> Tab
         items=samples[0].items,
         bootstraps=list(dict.fromkeys(result.bootstrap for result in results)),
         apart=apart,
-        columns=_columns(samples),
+        columns=_columns(samples, pooled),
         rows=rows,
     )
 
@@ -125,7 +137,7 @@ def _row(name: str, runs: Sequence[Result], cells: list[Cell | None]) -> Row:
         note(f"The runs of {name} have different --post steps, but are averaged as one model.")
     keys = dict.fromkeys(key for run in runs for key in run.meta)
     meta = {key: " / ".join(dict.fromkeys(run.meta[key] for run in runs if key in run.meta)) for key in keys}
-    return Row(name, len(runs), meta, " or ".join(filter(None, posts)), cells)
+    return Row(name, len(runs), meta, " or ".join(filter(None, posts)), cells, runs)
 
 
 def _own_steps(origin: Origin) -> str:
@@ -142,10 +154,10 @@ def _demerit(cell: Cell | None, sample: Measure) -> float:
     return {"higher": -cell.value, "lower": cell.value, None: 0.0}[sample.better]
 
 
-def _columns(samples: Sequence[Measure]) -> list[Column]:
+def _columns(samples: Sequence[Measure], pooled: Sequence[Mapping[str, Entry]]) -> list[Column]:
     columns = []
     seen: Counter[str] = Counter()
-    for sample in samples:
+    for sample, entries in zip(samples, pooled, strict=True):
         namesakes = [other for other in samples if other.key == sample.key]
         seen[sample.key] += 1
         headings = _headings(namesakes)
@@ -153,7 +165,7 @@ def _columns(samples: Sequence[Measure]) -> list[Column]:
         if seen[sample.key] > 1:
             differences = "; ".join(sample.signature.differences(namesakes[0].signature))
             note(f"{heading} is ranked apart from {headings[0]}. It differs in {differences}.")
-        columns.append(Column(heading, sample.key, sample.signature, sample.better, sample.unit))
+        columns.append(Column(heading, sample.key, sample.signature, sample.better, sample.unit, entries))
     return columns
 
 

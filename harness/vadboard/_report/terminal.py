@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len
 
-from vadboard._report.grid import Figure, Grid, build_grids, heading_of
-from vadboard._report.tables import Table
+from vadboard._report.figures import Figure, heading_of
+from vadboard._report.grid import Grid
 
 _WIDTH_WITHOUT_TERMINAL = 120
 _GAP = "   "
@@ -18,23 +18,25 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
-def render_terminal(tables: Sequence[Table]) -> str:
+def render_terminal(grids: Sequence[Grid]) -> str:
     width = shutil.get_terminal_size((_WIDTH_WITHOUT_TERMINAL, 24)).columns
-    return "\n\n".join(_grid(grid, width) for grid in build_grids(tables))
+    return "\n\n".join(_grid(grid, width) for grid in grids)
 
 
 def _grid(grid: Grid, width: int) -> str:
     label_columns = zip(grid.label_headings, *(line.labels for line in grid.lines), strict=True)
-    labels = _side_by_side([_padded(column, left=True) for column in label_columns], "  ")
+    labels = _side_by_side([_padded(["", *column], left=True) for column in label_columns], "  ")
     pages = [labels]
-    for place in range(len(grid.columns)):
+    for place, dataset in enumerate(grid.datasets):
         block = _metric_block(grid, place)
         if pages[-1] is not labels and cell_len(pages[-1][0] + _GAP + block[0]) > width:
             pages.append(labels)
-        pages[-1] = _side_by_side([pages[-1], block], _GAP)
+        is_first = pages[-1] is labels or dataset != grid.datasets[place - 1]
+        pages[-1] = _side_by_side([pages[-1], _padded([dataset * is_first, *block], left=True)], _GAP)
     lines = [printable(grid.title)]
-    for heading, *rows in pages:
-        lines += ["", heading.rstrip(), "-" * cell_len(heading), *(row.rstrip() for row in rows)]
+    for groups, heading, *rows in pages:
+        above = [groups.rstrip()] if grid.groups else []
+        lines += ["", *above, heading.rstrip(), "-" * cell_len(heading), *(row.rstrip() for row in rows)]
     lines.append("")
     for footnote in grid.legend("*", ""):
         lines += textwrap.wrap(printable(footnote), width, break_long_words=False, break_on_hyphens=False)
@@ -48,6 +50,7 @@ def _metric_block(grid: Grid, place: int) -> list[str]:
     texts = {
         "value": [heading_of(column) + arrow, *map(_marked, figures)],
         "interval": ["95% CI", *(figure.interval for figure in figures)],
+        "change": ["change", *(figure.change for figure in figures)],
         "rank": ["rank", *(figure.rank for figure in figures)],
     }
     return _side_by_side([_padded(texts[part], left=part != "value") for part in grid.parts(place)], " ")

@@ -15,7 +15,7 @@ Standing = Literal["match", "differ", "unchecked"]
 
 
 class Series:
-    """An array that is stored in the HDF5 file beside a result, whose JSON holds only its name there."""
+    """An array that is stored in the HDF5 file beside a result, whose JSON holds only its place there."""
 
     def __init__(self, values: Array) -> None:
         self.values = values
@@ -49,6 +49,7 @@ class Measure(msgspec.Struct, frozen=True, omit_defaults=True):
     range: tuple[float | None, float | None]
     unit: str
     items: int
+    topic: str = ""
     unscored: int = 0
     """How many of the items were left out because scoring them failed."""
     notes: tuple[str, ...] = ()
@@ -76,6 +77,8 @@ class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
     post: tuple[Definition, ...] = ()
     model: Definition | None = None
     fingerprint: str = ""
+    citation: str = ""
+    """If set, there were no predictions: the numbers are quoted from there."""
 
 
 class Bootstrap(msgspec.Struct, frozen=True):
@@ -101,6 +104,8 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     input_notes: tuple[str, ...]
     versions: dict[str, str]
     measures: tuple[Measure, ...]
+    stamp: str = ""
+    """Set by `bench`: a digest of all that went into it."""
     arrays: str = ""
     """The name of the HDF5 file beside it, once stored."""
 

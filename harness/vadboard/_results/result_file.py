@@ -1,16 +1,22 @@
 """One result on disk: a JSON file, and an HDF5 file of its arrays that is named by its content."""
 
 import io
+import re
+from collections import Counter
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from vadboard._base.arrays import Array, digest
 from vadboard._base.errors import InputError
 from vadboard._base.files import read_text, write_atomically
 from vadboard._base.limits import MAX_UNPACKED_BYTES, check_bytes
 from vadboard._results.result import FORMAT_VERSION, Result, Series
+
+_PLACE = re.compile(r"(\w+)\[(\d{1,15}):(\d{1,15})\]")
 
 
 class NewerFormatError(InputError):
@@ -27,17 +33,26 @@ class _ArraysName(msgspec.Struct):
 
 def write_result(path: Path, result: Result) -> None:
     """The arrays go first and the old ones last, so that at every moment the JSON on disk has its own."""
-    arrays: dict[str, Array] = {}
+    # All are joined into two arrays, since opening an HDF5 dataset takes longer than reading it.
+    parts: dict[str, list[Array]] = {}
+    lengths = Counter[str]()
+
+    @cache
+    def place_of(name: str, dtype: str, content: bytes) -> str:
+        parts.setdefault(name, []).append(values := np.frombuffer(content, dtype))
+        lengths[name] += len(values)
+        return f"{name}[{lengths[name] - len(values)}:{lengths[name]}]"
 
     def name_series(series: Series) -> str:
-        name = digest(series.values)[:16]
-        arrays[name] = series.values
-        return name
+        name, values = (
+            ("names", series.values) if series.values.dtype.kind == "S" else ("numbers", series.values.astype("<f8"))
+        )
+        return place_of(name, values.dtype.str, values.tobytes())
 
     document = msgspec.to_builtins(result, enc_hook=name_series)
     document["arrays"] = ""
-    if arrays:
-        content = _as_hdf5(arrays)
+    if parts:
+        content = _as_hdf5({name: np.concatenate(own) for name, own in parts.items()})
         document["arrays"] = _arrays_name(path, content)
         write_atomically(path.with_name(document["arrays"]), content)
     write_atomically(path, msgspec.json.format(msgspec.json.encode(document), indent=1) + b"\n")
@@ -68,10 +83,11 @@ def _read(path: Path) -> Result:
             )
         arrays = _read_arrays(path, msgspec.json.decode(text, type=_ArraysName).arrays)
 
-        def find_series(_: type, name: Any) -> Series:
-            if name not in arrays:
-                raise ValueError(f"no array is named {name}")
-            return Series(arrays[name])
+        def find_series(_: type, place: Any) -> Series:
+            found = _PLACE.fullmatch(str(place))
+            if not (found and found[1] in arrays and int(found[2]) <= int(found[3]) <= arrays[found[1]].size):
+                raise ValueError(f"there is no array at {place}")
+            return Series(arrays[found[1]].ravel()[int(found[2]) : int(found[3])])
 
         return msgspec.json.decode(text, type=Result, dec_hook=find_series)
     except msgspec.DecodeError as error:

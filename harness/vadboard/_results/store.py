@@ -71,7 +71,9 @@ class Store:
         if not path.exists():
             return new
         try:
-            return _merge(read_result(path), new, path, replace, remarks)
+            old = read_result(path)
+            # What one benchmark file made, the next may make anew.
+            return new if old.stamp and new.stamp else _merge(old, new, path, replace, remarks)
         except InputError as error:
             if not replace or isinstance(error, NewerFormatError):
                 raise

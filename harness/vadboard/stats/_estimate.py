@@ -39,26 +39,58 @@ class Uncertainty(NamedTuple):
     """Why there is no usable standard error."""
 
 
+def uncertainties(values: Floats, draws: Floats, left: Floats, runs: Floats) -> tuple[Floats, Floats]:
+    """The larger of the bootstrap's and the jackknife's standard errors, and its degrees of freedom, for each row.
+
+    A row of `runs` is from `spread_of_runs`. The error is 0 where there is no usable one.
+    """
+    (draw_squares, defined), (squares, units) = _squared_deviations(draws), _squared_deviations(left)
+    total = squares.sum(axis=1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        variance = np.maximum(draw_squares.sum(axis=1) / (defined - 1), (units - 1) / units * total)
+        # A few dominant units make the error itself uncertain; that shows as kurtosis and costs degrees of freedom.
+        squares /= total[:, None]
+        excess = np.einsum("ru,ru->r", squares, squares) - 1 / units
+        freedom = np.where(excess > 0, np.minimum(np.maximum(2 / excess, 1), units - 1), units - 1)
+        whole = variance + runs[:, 0]
+        freedom = np.where(
+            runs[:, 0] > 0, whole**2 / (variance**2 / freedom + runs[:, 1]), freedom
+        )  # Welch-Satterthwaite
+        is_usable = (draws.shape[1] - defined <= MOST_UNDEFINED * draws.shape[1]) & (np.minimum(defined, units) >= 2)
+        return np.where(is_usable & (np.sqrt(whole) > _ROUNDING * np.abs(values)), np.sqrt(whole), 0), freedom
+
+
+def spread_of_runs(estimate: Estimate) -> Floats:
+    """The variance that training runs add, and the sum of its parts' squares over their degrees of freedom."""
+    parts = estimate.between_runs
+    return np.array([sum(part for part, _ in parts), sum(part**2 / df for part, df in parts)], np.float64)
+
+
+def _squared_deviations(rows: Floats) -> tuple[Floats, Floats]:
+    """From each row's mean, with 0 for NaN; and how many are not NaN."""
+    sums, counts = rows.sum(axis=1), np.full(len(rows), float(rows.shape[1]))
+    if has_gaps := np.isnan(sums).any():
+        sums, counts = np.nansum(rows, axis=1), counts - np.isnan(rows).sum(axis=1)
+    deviations = rows - (sums / np.maximum(counts, 1))[:, None]
+    deviations *= deviations
+    return np.nan_to_num(deviations) if has_gaps else deviations, counts
+
+
 def uncertainty(estimate: Estimate) -> Uncertainty:
-    """The larger of the bootstrap's and the jackknife's standard errors, and its degrees of freedom."""
-    draws = estimate.draws[~np.isnan(estimate.draws)]
-    left = estimate.leave_one_out[~np.isnan(estimate.leave_one_out)]
-    undefined, units = len(estimate.draws) - len(draws), len(left)
+    rows = (
+        np.array([estimate.value]),
+        estimate.draws[None],
+        estimate.leave_one_out[None],
+        spread_of_runs(estimate)[None],
+    )
+    (error,), (freedom,) = uncertainties(*rows)
+    if error:
+        return Uncertainty(float(error), float(freedom))
+    undefined, units = int(np.isnan(estimate.draws).sum()), int((~np.isnan(estimate.leave_one_out)).sum())
     if undefined > MOST_UNDEFINED * len(estimate.draws):
         return Uncertainty(0, 0, f"it is undefined in {undefined:,} of {len(estimate.draws):,} draws")
-    if units < 2 or len(draws) < 2:
-        return Uncertainty(0, 0, "there is too little to resample")
-    squares = (left.mean() - left) ** 2
-    variance = max(float(draws.var(ddof=1)), float((units - 1) / units * squares.sum()))
-    # A few dominant units make the error itself uncertain; that shows as kurtosis and costs degrees of freedom.
-    excess = float(((squares / squares.sum()) ** 2).sum() - 1 / units) if squares.any() else 0.0
-    freedom = min(max(2 / excess, 1), units - 1) if excess > 0 else units - 1
-    total = variance + sum(part for part, _ in estimate.between_runs)
-    if math.sqrt(total) <= _ROUNDING * abs(estimate.value):
-        return Uncertainty(0, 0, "every draw gives the same value")
-    if estimate.between_runs:  # Welch-Satterthwaite
-        freedom = 1 / sum((part / total) ** 2 / df for part, df in ((variance, freedom), *estimate.between_runs))
-    return Uncertainty(math.sqrt(total), freedom)
+    is_little = min(units, len(estimate.draws) - undefined) < 2
+    return Uncertainty(0, 0, "there is too little to resample" if is_little else "every draw gives the same value")
 
 
 def interval(estimate: Estimate, bounds: tuple[float | None, float | None] = (None, None)) -> Interval:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vadboard._base.arrays import Floats
-from vadboard.stats._estimate import LEVEL, Estimate, difference, uncertainty
+from vadboard.stats._estimate import LEVEL, Estimate, difference, spread_of_runs, uncertainties, uncertainty
 
 SIGNIFICANCE = 0.05
 
@@ -30,6 +30,27 @@ def compare_pair(a: Estimate, b: Estimate) -> Comparison:
     reach = float(stdtrit(freedom, (1 + LEVEL) / 2)) * error
     p = float(2 * stdtr(freedom, -abs(gap.value) / error))
     return Comparison(gap.value, (gap.value - reach, gap.value + reach), p)
+
+
+def all_p_values(estimates: Sequence[Estimate]) -> dict[tuple[int, int], float]:
+    """`compare_pair(a, b).p` of every two that have one, by their places. All must be paired."""
+    from scipy.special import stdtr
+
+    rows = [np.array([getattr(one, name) for one in estimates]) for name in ("value", "draws", "leave_one_out")]
+    runs = np.array(list(map(spread_of_runs, estimates)))
+    found: dict[tuple[int, int], float] = {}
+    for first in range(len(estimates) - 1):
+        gaps, draws, left = (own[first] - own[first + 1 :] for own in rows)
+        errors, freedom = uncertainties(gaps, draws, left, runs[first] + runs[first + 1 :])
+        p = np.where(errors > 0, 2 * stdtr(freedom, -np.abs(gaps) / np.where(errors > 0, errors, 1)), 1)
+        has_test = np.flatnonzero((errors > 0) | (gaps == 0))
+        found.update(
+            {
+                (first, first + 1 + other): own
+                for other, own in zip(has_test.tolist(), p[has_test].tolist(), strict=True)
+            }
+        )
+    return found
 
 
 def holm(p_values: Sequence[float] | Floats) -> Floats:

@@ -16,6 +16,7 @@ class Cost(Metric):
     """The model's time a frame without decoding, its frames a second, peak memory, and energy a frame."""
 
     kinds = (COST,)
+    topic = "cost"
     outputs = {
         "latency": _output("lower", "ms"),
         "latency-p95": _output("lower", "ms"),

@@ -149,6 +149,7 @@ class DetectionCalibration(_AtConfidence):
         "ece": Output("lower", undefined=_NO_DETECTIONS, no_interval="resampling adds noise that only ever raises it"),
         "brier": Output("lower", undefined=_NO_DETECTIONS),
     }
+    topic = "calibration"
     curves = {"reliability": Curve("confidence", "precision")}
 
     threshold: float = 0.3
