@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test format benchmarks
+.PHONY: demo test format docs benchmarks
 
 demo: .venv/.installed
 	$(BIN)/vadboard demo
@@ -16,6 +16,9 @@ test: .venv/.installed-dev
 format: .venv/.installed-dev
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+
+docs: .venv/.installed
+	for sort in datasets metrics; do $(BIN)/vadboard list $$sort --format markdown > docs/all-$$sort.md; done
 
 benchmarks: .venv/.installed-dev
 	$(BIN)/python -m pip install --quiet --editable ".[benchmarks]"

@@ -118,7 +118,7 @@ class ObjectMasks(Adapter):
             return Tracks.of(lengths, boxes, lambda name: videos[name].size or source.frame_size(name))
 
         scenes = {name: found[1] for name in videos if (found := re.search(r"scene_(\d+)", name, re.IGNORECASE))}
-        return Dataset({FRAMES: labels, REGIONS: tracks}, {"scene": scenes})
+        return Dataset({FRAMES: labels, REGIONS: tracks}, {"scene": scenes} if scenes else {})
 
 
 def _whole_count(masks: Mapping[int, Path]) -> int:

@@ -7,8 +7,10 @@ if TYPE_CHECKING:
     from vadboard._api.audit import audit
     from vadboard._api.bench import BenchError, bench
     from vadboard._api.board import leaderboard
+    from vadboard._api.check import check
     from vadboard._api.compare import compare
     from vadboard._api.evaluator import Evaluator
+    from vadboard._api.fetch import fetch
     from vadboard._api.plot import plot, plot_timeline
     from vadboard._api.run import run
     from vadboard._api.score import score
@@ -28,7 +30,9 @@ __all__ = [
     "Show",
     "audit",
     "bench",
+    "check",
     "compare",
+    "fetch",
     "leaderboard",
     "plot",
     "plot_timeline",
@@ -52,6 +56,8 @@ _HOMES = {
     "compare": "_api.compare",
     "plot": "_api.plot",
     "plot_timeline": "_api.plot",
+    "check": "_api.check",
+    "fetch": "_api.fetch",
     "run": "_api.run",
     "score": "_api.score",
 }

@@ -7,11 +7,13 @@ from typing import Any
 
 from vadboard._base.errors import InputError, suggest
 from vadboard._contracts.component import Component
-from vadboard._registry.cards import read_card
+from vadboard._contracts.metric import Metric
+from vadboard._registry.cards import Card, read_card
 from vadboard._registry.models import parameter_struct
 from vadboard._registry.parameters import Parameter, parameters_of
 from vadboard._registry.registry import DATASETS, JUDGES, MODELS, SORTS, Registry, Sort
 from vadboard._registry.spec import format_value, parse_spec
+from vadboard._report.markdown import escape, row
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Listing:
     summary: str
     parameters: list[str]
     """Each as `key=default`, with any other choices after bars."""
+    details: str = ""
+    """A metric's outputs, or a card's counts."""
 
 
 def catalogue(only: str | None = None, plugins: Iterable[Path] = ()) -> dict[str, list[Listing]]:
@@ -50,7 +54,39 @@ def _listing(registry: Registry, sort: Sort[Any], name: str) -> Listing:
     summary = card.title if card and card.title else (cls.__doc__ or "").strip().partition("\n")[0]
     # What a card sets for the adapter's plumbing is of no interest to the card's users.
     shown = [parameter for parameter in parameters_of(cls) if not (card and parameter.marks.get("operational"))]
-    return Listing(name, owner, summary, [_described(one, card.options if card else {}) for one in shown])
+    parameters = [_described(one, card.options if card else {}) for one in shown]
+    return Listing(name, owner, summary, parameters, _of_card(card) if card else _of_metric(cls))
+
+
+def _of_card(card: Card) -> str:
+    counts = next(iter(card.expect.values()), {})
+    stated = [f"{count:,} {name}" for name, count in counts.items() if name != "digest"]
+    return ", ".join([f"a card over {card.adapter}", *stated, *["can be fetched"] * bool(card.download)])
+
+
+def _of_metric(cls: type) -> str:
+    if not issubclass(cls, Metric):
+        return ""
+    arrows = {"higher": " ↑", "lower": " ↓", None: ""}
+    outputs = (f"{f'.{name}' if name else 'value'}{arrows[one.better]}" for name, one in cls.outputs.items())
+    return f"On {' or '.join(map(str, cls.kinds))}" + (
+        "" if cls.outputs is Metric.outputs else f": {', '.join(outputs)}"
+    )
+
+
+def as_markdown(sort: str, listings: Iterable[Listing]) -> str:
+    rows = (
+        [
+            f"`{one.name}`",
+            escape(f"{one.summary.rstrip('.')}. {one.details[:1].upper()}{one.details[1:]}"),
+            " ".join(f"`{text}`".replace("|", "\\|") for text in one.parameters),
+        ]
+        for one in listings
+    )
+    source = f"`vadboard list {sort} --format markdown` writes this page. Defaults come first."
+    return "\n".join(
+        [f"# All {sort}", "", source, "", *map(row, [["name", "what it is", "parameters"], ["---"] * 3, *rows])]
+    )
 
 
 def _described(parameter: Parameter, options: dict[str, Any]) -> str:

@@ -16,9 +16,12 @@ from vadboard._cli.audit import audit
 from vadboard._cli.bench import bench
 from vadboard._cli.board import board
 from vadboard._cli.cache import upkeep_commands
+from vadboard._cli.check import check
 from vadboard._cli.compare import compare
 from vadboard._cli.demo import demo
+from vadboard._cli.fetch import fetch
 from vadboard._cli.listing import list_names
+from vadboard._cli.new import new
 from vadboard._cli.output import say
 from vadboard._cli.plot import plot
 from vadboard._cli.run import run
@@ -26,7 +29,7 @@ from vadboard._cli.score import score
 
 
 @click.group(
-    commands=[demo, score, run, bench, board, compare, audit, plot, list_names, upkeep_commands],
+    commands=[demo, score, run, bench, board, compare, audit, plot, list_names, check, new, fetch, upkeep_commands],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 @click.version_option(package_name="vadboard", message="vadboard %(version)s")

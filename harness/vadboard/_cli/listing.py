@@ -8,10 +8,14 @@ from vadboard._cli import options as shared
 @click.command("list")
 @click.argument("only", metavar="[SORT]", required=False)
 @shared.plugins
-def list_names(only: str | None, plugins: tuple[Path, ...]) -> None:
+@click.option("--format", type=click.Choice(["table", "markdown"], case_sensitive=False), default="table")
+def list_names(only: str | None, plugins: tuple[Path, ...], format: str) -> None:
     """List the datasets, readers, steps, metrics, models and judges, with their parameters."""
-    from vadboard._api.catalogue import catalogue
+    from vadboard._api.catalogue import as_markdown, catalogue
 
+    if format == "markdown":
+        print("\n\n".join(as_markdown(*section) for section in catalogue(only, plugins).items()))
+        return
     sections = []
     for sort, listings in catalogue(only, plugins).items():
         width = max((len(listing.name) for listing in listings), default=0)

@@ -22,6 +22,10 @@ def locate(
 ) -> Source:
     if data is None and choice.card.data is not None and choice.folder is not None:
         data = choice.folder / choice.card.data
+    if data is None and choice.fetched:
+        data = choice.fetched
+        if not all((data / name).is_file() for name in choice.card.files):
+            raise InputError(f"{choice.name} needs its labels: run `vadboard fetch {choice.name}`, or give --data.")
     if data is None:
         where = f" They are at {choice.card.homepage}." if choice.card.homepage else ""
         raise InputError(f"{choice.name} needs its labels: give --data with their folder or file.{where}")
@@ -43,10 +47,12 @@ class Benchmark:
             self._dataset = choice.adapter.component.load(source)
         self.kinds = tuple(self._dataset.truth)
         self.resample_by = self.card.resample_by or self._dataset.resample_by
+        self.attribute_names = tuple(self._dataset.attributes)
         self.lacking = self._dataset.lacking
         self._truth: dict[AnyKind, tuple[Any, list[str]]] = {}
         self._digests: dict[AnyKind, str] = {}
-        self._differing: set[AnyKind] = set()
+        self.differences: dict[AnyKind, str] = {}
+        """From the card, of the truth loaded so far."""
         self._limit: int | None = None
 
     def keep_first(self, count: int) -> None:
@@ -99,7 +105,7 @@ class Benchmark:
     @property
     def standing(self) -> Standing:
         """Of the truth loaded so far. Counts alone can show a difference, but only a digest shows a match."""
-        if self._differing:
+        if self.differences:
             return "differ"
         return "match" if all("digest" in self.card.expect.get(kind.name, {}) for kind in self._truth) else "unchecked"
 
@@ -122,9 +128,11 @@ class Benchmark:
         same_counts = all(counts[name] == count for name, count in expected.items())
         if same_counts and (not wanted_digest or self.digest(kind).startswith(wanted_digest)):
             return
-        self._differing.add(kind)
         theirs = "the same counts but another digest" if same_counts else _in_words(expected)
-        note(f"These labels are not the card's: they have {_in_words(counts)}; the card has {theirs}.")
+        self.differences[kind] = (
+            f"These labels are not the card's: they have {_in_words(counts)}; the card has {theirs}."
+        )
+        note(self.differences[kind])
 
 
 def _folded(name: str) -> str:

@@ -4,17 +4,34 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+from urllib.parse import quote
 
 import msgspec
+from msgspec import Meta
 
+from vadboard._base.arrays import digest
 from vadboard._base.errors import InputError, blame, suggest
-from vadboard._base.files import read_text
+from vadboard._base.files import read_text, safe_name
+from vadboard._base.homes import cache_home
 from vadboard._contracts.dataset import Adapter
 from vadboard._registry.loose_files import source_digest
 from vadboard._registry.parameters import Configured, configure
 from vadboard._registry.registry import DATASETS, Registry
 from vadboard._registry.spec import NAME, SpecLike, parse_spec
+
+_FileName = Annotated[str, Meta(pattern=r"^\w[\w .=+-]{0,100}\Z")]
+
+
+class Download(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Some files of one folder on the web."""
+
+    url: Annotated[str, Meta(pattern=r"^https?://.*/$")]
+    sha256: dict[_FileName, Annotated[str, Meta(pattern=r"^[0-9a-f]{64}$")]]
+    """By each file's name there."""
+    into: _FileName | None = None
+    rename: dict[str, _FileName] = {}
+    licence: str = ""
 
 
 class Card(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
@@ -32,6 +49,18 @@ class Card(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="keba
     citation: str = ""
     licence: str = ""
     homepage: str = ""
+    layout: str = ""
+    """What `fetch` says of the files, if it cannot bring them."""
+    download: tuple[Download, ...] = ()
+
+    @property
+    def files(self) -> dict[str, tuple[str, str]]:
+        """Each address and digest, by the file's path in the data folder."""
+        return {
+            "/".join(filter(None, (one.into, one.rename.get(name, name)))): (one.url + quote(name), sha256)
+            for one in self.download
+            for name, sha256 in one.sha256.items()
+        }
 
 
 @dataclass(frozen=True)
@@ -45,6 +74,12 @@ class DatasetChoice:
     @property
     def name(self) -> str:
         return self.adapter.definition.name
+
+    @property
+    def fetched(self) -> Path | None:
+        """Where `fetch` puts the card's files. Other files under the same name get another folder."""
+        files = digest(*(f"{name} {sha256}" for name, (_, sha256) in sorted(self.card.files.items())))
+        return cache_home() / "datasets" / f"{safe_name(self.name)}-{files[:8]}" if self.card.download else None
 
 
 def read_card(path: Path) -> Card:

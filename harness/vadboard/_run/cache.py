@@ -1,6 +1,5 @@
 """The cache: one file for each model fingerprint and video fingerprint. Writers never share a file."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from vadboard._base.arrays import Array
 from vadboard._base.decoding import VideoFacts
 from vadboard._base.errors import InputError
 from vadboard._base.files import safe_name, write_atomically
+from vadboard._base.homes import cache_home
 from vadboard._kinds.cost import VideoCost
 from vadboard._kinds.yields import Recorded
 from vadboard._run.entry_file import read_entry
@@ -86,9 +86,7 @@ class Cache:
 
     @classmethod
     def at(cls, folder: str | Path | None) -> "Cache":
-        from platformdirs import user_cache_dir
-
-        path = Path(folder or os.environ.get("VADBOARD_CACHE") or user_cache_dir("vadboard")).expanduser()
+        path = cache_home(folder)
         if path.exists() and not path.is_dir():
             raise InputError(f"{path} is a file, not a cache folder. Give another --cache.")
         return cls(path.absolute() / _FORMAT_FOLDER)

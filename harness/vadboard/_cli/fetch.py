@@ -1,0 +1,17 @@
+from typing import Any
+
+import click
+
+from vadboard._cli import options as shared
+
+
+@click.command()
+@click.argument("dataset")
+@shared.option("--mirror", "URL", "A server with the files as URL/DATASET/NAME. Default: $VADBOARD_MIRROR.")
+@shared.plugins
+def fetch(**options: Any) -> None:
+    """Download a dataset's labels, or say where to get them."""
+    from vadboard._api.fetch import fetch
+    from vadboard._report.terminal import printable
+
+    print("\n".join(map(printable, fetch(**options).text.split("\n"))))
