@@ -1,6 +1,8 @@
 """Records of captions, questions or moments."""
 
+import json
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -103,10 +105,15 @@ def _coco_captions(records: list[Record], images: Any) -> Iterator[Entry]:
 
 
 def texts_of(given: Any, where: str) -> tuple[str, ...]:
+    if isinstance(given, str) and re.fullmatch(r"""\[\s*["'].*["']\s*\]""", given.strip(), re.DOTALL):
+        try:
+            given = json.loads(given)
+        except ValueError as error:
+            raise InputError(f'{where}: {given:.40} looks like a list. Write it as JSON, as in ["a", "b"].') from error
     texts = [] if given is None else given if isinstance(given, list) else [given]
     if odd := [text for text in texts if not isinstance(text, str)]:
         raise InputError(f"{where}: {odd[0]!r:.60} is not text. Correct it.")
-    return tuple(text for text in texts if text.strip())
+    return tuple(unicodedata.normalize("NFC", text) for text in texts if text.strip())
 
 
 def _mapping(record: Record, name: str) -> Mapping[str, Any]:

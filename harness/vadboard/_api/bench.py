@@ -17,7 +17,7 @@ from vadboard._api.run import run
 from vadboard._api.score import score
 from vadboard._api.scoring import check_draws
 from vadboard._base.arrays import digest
-from vadboard._base.errors import InputError, RunError, blame, counted
+from vadboard._base.errors import InputError, RunError, blame, counted, listed
 from vadboard._base.files import content_digest
 from vadboard._base.notes import collect_notes
 from vadboard._evaluate.benchmark import Benchmark
@@ -26,7 +26,7 @@ from vadboard._registry.cards import choose_dataset
 from vadboard._registry.registry import READERS, Registry
 from vadboard._report.layout import Layout
 from vadboard._report.leaderboard import Leaderboard
-from vadboard._results.result import Result
+from vadboard._results.result import Result, split_run
 from vadboard._results.store import Store
 
 
@@ -73,7 +73,9 @@ def bench(
         private=report.private,
     )
     board = Leaderboard(work.results, work.remarks, layout=layout if work.results else None)
-    if report.folder and work.results:
+    if report.folder and work.failures and any((beside / report.folder).glob("tables.*")):
+        board.remarks.append(f"Since an entry failed, {path.parent / report.folder} was left as it was.")
+    elif report.folder and work.results:
         from vadboard._report.bundle import write_bundle
 
         board.remarks.append(
@@ -106,9 +108,11 @@ class _Bench:
     def do_all(self, refresh: bool) -> None:
         stored = []
         with suppress(InputError):
-            stored = [] if refresh else self._store.load()[0]
+            stored = self._store.load()[0]
         self._stored = {
-            result.stamp: result for result in stored if result.stamp and not any(m.unscored for m in result.measures)
+            result.stamp: result
+            for result in stored
+            if result.stamp and not (refresh or any(m.unscored for m in result.measures))
         }
         for key, make in self._entries():
             try:
@@ -118,6 +122,20 @@ class _Bench:
                 self.failures.append(f"{key}: {error}")
         kept = sum(self._stored.get(result.stamp) is result for result in self.results)
         self.remarks.append(f"{kept:,} of {counted(len(self.results), 'result')} had not changed.")
+        if not self.failures:
+            self._name_leftovers(stored)
+
+    def _name_leftovers(self, stored: list[Result]) -> None:
+        def family(result: Result) -> tuple[str, str]:
+            return result.dataset, split_run(result.model)[0]
+
+        families, current = set(map(family, self.results)), {(one.dataset, one.model) for one in self.results}
+        left = (one for one in stored if family(one) in families and (one.dataset, one.model) not in current)
+        if folders := sorted({str(self._store.path_of(one).parent) for one in left}):
+            self.remarks.append(
+                "These runs are not in this file, but `board` and `compare` count them until you delete them: "
+                f"{listed(folders, most=10)}."
+            )
 
     def _entries(self) -> Iterator[tuple[str, Callable[[], Result]]]:
         for job in self._file.jobs:
@@ -155,9 +173,14 @@ class _Bench:
                 names = [
                     name for job in file.jobs if job.dataset == dataset_name for name in _files(job) or [job.model]
                 ]
-                names += (
-                    r.model for r in file.reported if (r.dataset, file.protocol_of(r)) == (dataset_name, protocol_name)
-                )
+                for place, row in enumerate(file.reported):
+                    if (row.dataset, file.protocol_of(row)) == (dataset_name, protocol_name):
+                        if row.model.casefold() in map(str.casefold, names):
+                            raise InputError(
+                                f"reported[{place}].model: {row.model} is taken on {dataset_name}. "
+                                f'Name this row apart, as in "{row.model} (paper)".'
+                            )
+                        names.append(row.model)
                 with blame(f"datasets.{dataset_name}"):
                     checked_names([(name, None) for name in names])
         known = {*file.top.models, *(row.model for row in file.reported)}

@@ -73,6 +73,8 @@ def _first(table: Table, columns: Sequence[Column]) -> Column:
 
 def _slices(tables: Sequence[Table], by: str) -> list[Table]:
     names = list(dict.fromkeys(table.slice.by for table in tables if table.slice))
+    if by not in names and len(longer := [name for name in names if name.partition(":")[0] == by]) == 1:
+        by = longer[0]
     if not names or (by and by not in names):
         raise InputError(
             f"no slices are stored{f' by {by}' * bool(by)}. Score with --by first. {suggest(by, names) * bool(names)}"

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -48,6 +49,14 @@ def check_draws(draws: int, seed: int) -> tuple[int, int]:
     return draws, seed
 
 
+def _refuse_to_overwrite(details: Path) -> None:
+    """The labels and the answers are often JSON Lines too, and a slip of the hand must not cost them."""
+    if details.is_file() and details.stat().st_size:
+        with details.open("rb") as file:
+            if not re.match(rb'\{"model": ".*?", "metric": ".*?", "id": ', file.read(1 << 16)):
+                raise InputError(f"--details would overwrite {details}, which holds something else. Name another file.")
+
+
 @dataclasses.dataclass(frozen=True)
 class Extras:
     """The options that change no number."""
@@ -73,6 +82,8 @@ class Scoring:
         extras: Extras,
     ) -> None:
         draws, seed = check_draws(draws, seed)
+        if extras.details:
+            _refuse_to_overwrite(Path(extras.details).expanduser())
         self._showing = None if extras.show is None else Showing(extras.show, plan)
         benchmark = plan.benchmark
         self.plan = plan
@@ -128,7 +139,9 @@ class Scoring:
         remarks = [*remarks, *self._remarks]
         if self._extras.dry_run:
             return Leaderboard([], [*remarks, "This was a dry run: no judge was called and no result stored."])
-        if self._extras.details:
+        if self._extras.details and not self._details:
+            remarks.append("These metrics have no details, so --details wrote nothing.")
+        elif self._extras.details:
             write_atomically(Path(self._extras.details).expanduser(), "".join(self._details).encode(errors="replace"))
             remarks.append(f"Wrote the details of {counted(len(self._details), 'item')} to {self._extras.details}.")
         stored = self._store.save(results, replace=replace) if self._store else []

@@ -24,6 +24,8 @@ class Record(NamedTuple):
 
     def need(self, *names: str, remedy: str = "Add it.") -> Any:
         if (value := self.first(*names)) is None:
+            if empty := [name for name in names if field_name(name) in self.fields]:
+                raise InputError(f"{self.where}: its `{empty[0]}` is null. {remedy}")
             raise InputError(f"{self.where}: it has no `{names[0]}`, only {listed(self.fields, most=8)}. {remedy}")
         return value
 

@@ -1,5 +1,6 @@
 """Text: what a model says about a video. An item has reference texts, options to choose from, moments, or several."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 from vadboard._base.arrays import Array, Ints, as_floats, digest
 from vadboard._base.errors import InputError, blame, counted, listed, suggest
 from vadboard._base.excerpts import Span
+from vadboard._base.notes import note
 from vadboard._kinds.kind import Alignment, Asking, Kind
 from vadboard._kinds.yields import Recorded, Yields
 
@@ -71,7 +73,7 @@ class Answer(msgspec.Struct, frozen=True):
         if isinstance(given, list | tuple) and len(given) == 1 and isinstance(given[0], str):
             given = given[0]
         if isinstance(given, str | Answer):
-            answer = cls(given) if isinstance(given, str) else given
+            answer = cls(unicodedata.normalize("NFC", given)) if isinstance(given, str) else given
             if len(answer.text or "") > MOST_CHARACTERS:
                 raise InputError(f"it is over the limit of {MOST_CHARACTERS:,} characters.")
             return answer
@@ -107,6 +109,8 @@ class Text(Kind[Texts, tuple[Answer, ...]]):
         for name in truth.ids:
             with blame(f"the answer to {name}"):
                 answers.append(Answer.of(given[name]))
+        if all(answer.text in item.references for answer, item in zip(answers, truth.items, strict=True)):
+            note("Every answer is its reference, word for word. Was the wrong field read? See answers:text=KEY.")
         return tuple(answers)
 
     def select_truth(self, truth: Texts, items: Ints) -> Texts:

@@ -10,23 +10,31 @@ from msgspec.structs import replace
 
 from vadboard._base.arrays import digest
 from vadboard._base.errors import InputError
-from vadboard._base.files import content_digest
 from vadboard._contracts.judge import ChosenJudge, Judge
-from vadboard._registry.loose_files import source_digest, split_head
+from vadboard._registry.loose_files import import_file, split_head
+from vadboard._registry.model_code import files_behind, forget_if_edited
 from vadboard._registry.models import choose_model
 from vadboard._registry.parameters import configure
 from vadboard._registry.spec import Spec, format_spec
 
+_PROMPT_FILES = (".txt", ".md", ".j2", ".jinja", ".prompt", ".json", ".toml")
+
 
 def named_judge(target: Any, spec: Spec) -> ChosenJudge:
     file, name = split_head(spec.head)
+    code = ""
+    if file:
+        files = files_behind(file.expanduser(), other_endings=_PROMPT_FILES)
+        if forget_if_edited(files):
+            target = getattr(import_file(file), name)
+        code = digest(*sorted(files.values()))
     if inspect.isclass(target) and issubclass(target, Judge):
-        built = configure(target, name, spec.parameters, source_digest(target))
+        built = configure(target, name, spec.parameters, code)
         return ChosenJudge(lambda: built.component, str(built.definition), built.key(), True)
     if not callable(target):
         raise InputError(f"{spec.head} is not a judge. Give a function of a prompt, or a class with __call__(prompt).")
     choice = choose_model(target, name, spec.parameters)
-    definition = replace(choice.definition, source=content_digest(file.expanduser()) if file else "")
+    definition = replace(choice.definition, source=code)
 
     def make() -> Any:
         return target(**choice.arguments) if inspect.isclass(target) else partial(target, **choice.arguments)

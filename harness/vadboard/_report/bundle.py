@@ -4,6 +4,7 @@ import re
 from itertools import groupby
 from pathlib import Path
 
+from vadboard._base.errors import listed
 from vadboard._base.files import safe_name, write_atomically
 from vadboard._base.notes import collect_notes
 from vadboard._report import plots
@@ -41,4 +42,8 @@ def write_bundle(board: Leaderboard, folder: Path) -> int:
                     for curve in curve_names(column):
                         plots.plot_curves(table, column, curve, path(table.dataset, protocol, column.heading, curve))
     board.remarks += notes
+    if stale := sorted(file.name for file in set(folder.glob("*_*_*.pdf")) - set(written)):
+        board.remarks.append(
+            f"These figures were not drawn anew, and may show other numbers: {listed(stale, most=10)}."
+        )
     return len(_TEXTS) + len(written)

@@ -78,7 +78,8 @@ def _pooled(model: str, runs: Sequence[Measure]) -> Entry:
     estimate = pool_runs([run.estimate for run in runs if run.estimate])
     bounds, reason = interval(estimate, first.range)
     if reason:
-        note(f"The mean {first.key} of {model} has no interval: {reason}.")
+        where = f" in {part.attribute} {part.value}" if (part := first.signature.slice) else ""
+        note(f"The mean {first.key} of {model}{where} has no interval: {reason}.")
     return Entry(model, replace(cell, interval=bounds), estimate, units.pop())
 
 

@@ -12,10 +12,10 @@ import msgspec
 from vadboard._base.arrays import digest
 from vadboard._kinds.kind import Asking
 from vadboard._registry.loose_files import split_head
+from vadboard._registry.model_code import code_files, files_behind, forget_if_edited
 from vadboard._registry.parameters import Definition
 from vadboard._registry.registry import MODELS, Registry
 from vadboard._run.cache import Cache
-from vadboard._run.model_code import code_files, files_behind, forget_if_edited
 from vadboard._run.sampling import Sampling
 
 

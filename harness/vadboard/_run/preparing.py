@@ -12,13 +12,13 @@ import msgspec
 from vadboard._base.arrays import digest
 from vadboard._base.errors import InputError, RunError
 from vadboard._kinds.yields import Yields
+from vadboard._registry.model_code import code_files
 from vadboard._registry.models import ModelChoice, choose_model, yields_of
 from vadboard._registry.parameters import Definition
 from vadboard._registry.registry import PERTURBATIONS, Registry
 from vadboard._registry.spec import SpecLike, parse_spec
 from vadboard._run.failures import describe
 from vadboard._run.jobs import Condition, ModelJob, Video, absolute_head, current_model, instantiate
-from vadboard._run.model_code import code_files
 from vadboard._run.sampling import Sampling
 
 

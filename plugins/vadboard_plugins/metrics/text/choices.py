@@ -14,12 +14,20 @@ _STATED = re.compile(
     rf"(?i:\b(?:answer|option|choice)\s*(?:is|would be|:|=|is:)\s*(?:option |choice )?)[(\[\"']?"
     rf"(?:([A-Za-z]){_ENDS}|([A-Za-z])[\"']|([B-HJ-Z])\b(?![-']))(?!\W*\s(?:or|and) \(?[A-Z]\b)"
 )
-_MARKED = re.compile(r"\(([A-Za-z])\)|(?:^|(?<=\n))\s*([A-Z])[.:](?!\w)|(?<![^\s])([A-Z])\)|^(?i:option )([A-Z])\b")
+_SET_APART = re.compile(
+    r'\\boxed\{(?:\\text\{)?\(?([a-z])\)?\}|<answer>\W*([a-z])\W*</answer>|"answer"\s*:\s*"([a-z])"', re.IGNORECASE
+)
+_MARKED = re.compile(
+    r"^([A-Z]) *\r?\n|" r"\(([A-Za-z])\)|(?:^|(?<=\n))\s*([A-Z])[.:](?!\w)|(?<![^\s])([A-Z])\)|^(?i:option )([A-Z])\b"
+)
 
 
 def letter_in(text: str, options: int) -> str | None:
     """Only explicit forms count, and only if they agree."""
-    plain = re.sub(r"[*_`]|</?\w+>", "", text).strip()
+    final = text.rpartition("</think>")[2].partition("<think>")[0]
+    if set_apart := {letter.upper() for groups in _SET_APART.findall(final) for letter in groups if letter}:
+        return set_apart.pop() if len(set_apart) == 1 and set_apart <= set(LETTERS[:options]) else None
+    plain = re.sub(r"[*_`]|</?\w+>", "", final).strip()
     if lone := _LONE.fullmatch(plain):
         return lone[1].upper() if lone[1].upper() in LETTERS[:options] else None
     for form in (_STATED, _MARKED):

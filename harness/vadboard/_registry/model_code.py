@@ -23,7 +23,8 @@ def code_files(target: Any) -> dict[Path, str]:
     return files_behind(Path(module.__file__), module.__name__) if module and getattr(module, "__file__", None) else {}  # type: ignore[arg-type]
 
 
-def files_behind(file: Path, module_name: str = "") -> dict[Path, str]:
+def files_behind(file: Path, module_name: str = "", other_endings: tuple[str, ...] = ()) -> dict[Path, str]:
+    endings = _WEIGHTS + other_endings
     file = file.resolve()
     own_package = module_name.partition(".")[0]
     package_root = file.parents[module_name.count(".") + (file.stem == "__init__")]
@@ -38,7 +39,7 @@ def files_behind(file: Path, module_name: str = "") -> dict[Path, str]:
             continue
         found[path] = content_digest(path)
         for node in _nodes(path):
-            if isinstance(node, ast.Constant) and isinstance(node.value, str) and node.value.endswith(_WEIGHTS):
+            if isinstance(node, ast.Constant) and isinstance(node.value, str) and node.value.endswith(endings):
                 places = (node.value, path.parent / node.value)
                 waiting += [Path(place).resolve() for place in places if os.path.isfile(place)]
             for parts, level in _imports(node):
