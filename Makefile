@@ -28,6 +28,7 @@ benchmarks: .venv/.installed-dev
 	$(BIN)/python benchmarks/objects.py
 	$(BIN)/python benchmarks/text.py
 	$(BIN)/python benchmarks/board.py
+	$(BIN)/python benchmarks/tables.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

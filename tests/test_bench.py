@@ -99,7 +99,7 @@ def test_a_result_scored_by_hand_is_not_overwritten(lab):
         ('"minmax"', '"minmax:scop=1"', "protocols.scaled.steps: .*scope"),
         ("sigma=1", "sigma=x", "models.theirs.on.toy: gaussian"),
         ('"99.9%"', "99.9", r"reported\[0\]: values.auc: 99.9 is not"),
-        ('"Paper"', '"Theirs"', "datasets.toy: two inputs are named"),
+        ('"Paper"', '"Theirs"', "model: Theirs is taken on toy"),
         ('citation = "A table in a paper"', "", r"reported\[0\]: .*citation"),
         ("[[reported]]", "[[reported]", "line 21"),
     ],

@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import vadboard
-from vadboard.stats import Estimate, all_p_values, compare_pair, holm, pool_runs
+from vadboard._inference import Estimate, all_p_values, compare_pair, holm, pool_runs
 
 
 def pooled_auc(labels, scores, videos):

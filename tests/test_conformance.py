@@ -15,6 +15,10 @@ REGISTRY = Registry()
 SETTINGS = dict.fromkeys(["rbdc", "tbdc", "rbdr", "tbdr", "pixel-auc"], ":range=[0,1],levels=8") | {
     "gaussian": ":sigma=2",
     "median": ":size=3",
+    "mase": ":train=series.csv",
+    "drift": ":reference=series.csv",
+    "skill": ":reference=series.csv,of=brier",
+    "equalized-odds": ":by=sex",
     "trim": ":first=1",
 }
 PLUGIN = """
@@ -85,6 +89,7 @@ def test_every_built_in_metric_conforms(name):
     """Java starts too slowly for this and judges need a command around them; they have tests of their own."""
     if name == "meteor":
         need((DEBIAN_WORDNET / "data.noun").exists(), "Debian's wordnet-base")
+    write("series.csv", "id,score,value\n" + "".join(f"item{row},0.{row},{row}\n" for row in range(8)))
     check_metric(name + SETTINGS.get(name, ""), is_fitted=name in ("cider",))
 
 

@@ -4,6 +4,7 @@ from sklearn import metrics as sk
 
 import vadboard
 from recounts import RECOUNTS, pooled, random_videos
+from table_oracles import OF_BINARY
 from vadboard._contracts.tally import by_output
 from vadboard._registry.registry import METRICS, Registry
 from vadboard.plugin import FRAMES, Context, Labels
@@ -30,7 +31,7 @@ def once(spec, videos):
 
 
 def test_every_frame_metric_has_a_recount():
-    assert {spec.partition(":")[0] for spec in RECOUNTS} == set(FRAME_METRICS)
+    assert {spec.partition(":")[0] for spec in (*RECOUNTS, *OF_BINARY)} == {*FRAME_METRICS, "skill", "fleiss-kappa"}
 
 
 @pytest.mark.parametrize("spec", RECOUNTS)

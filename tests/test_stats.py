@@ -4,7 +4,7 @@ import scipy.stats
 from sklearn.metrics import roc_auc_score
 
 import vadboard
-from vadboard import stats
+from vadboard import _inference as stats
 
 
 def mean_estimate(sample, draws=()):

@@ -15,9 +15,10 @@ from vadboard._base.images import image_size, images_under, without_image_extens
 from vadboard._base.limits import check_values
 from vadboard._base.names import NameMatcher
 from vadboard._base.notes import note
-from vadboard._base.ordering import Coded, is_first, places_in_runs, stable_order
+from vadboard._base.ordering import Coded, is_first, placements, places_in_runs, stable_order
 from vadboard._base.records import RECORD_EXTENSIONS, Record, field_name, json_values, read_records
 from vadboard._base.rle import checked_masks
+from vadboard._base.row_ids import class_key, distinct_cells, label_keys, sorted_ids
 from vadboard._base.rows import Row, Rows, read_rows
 from vadboard._base.stacks import STACK_EXTENSIONS, Stack, find_stacks
 from vadboard._base.table import FRAME_HEADINGS, VIDEO_HEADINGS, has_header, name_columns, read_numbers, read_table
@@ -31,7 +32,7 @@ from vadboard._contracts.findings import Findings, Mark
 from vadboard._contracts.judge import JUDGE, ChosenJudge, Judge, NoVerdictError, Prompt, Reply
 from vadboard._contracts.metric import Context, Metric, Surroundings
 from vadboard._contracts.model import FrameStream, in_batches, in_clips
-from vadboard._contracts.outputs import Curve, Output
+from vadboard._contracts.outputs import Curve, Drawing, Guide, Output
 from vadboard._contracts.perturbation import Perturbation
 from vadboard._contracts.reader import Reader
 from vadboard._contracts.source import Source
@@ -39,6 +40,7 @@ from vadboard._contracts.step import Step
 from vadboard._contracts.tally import Mean, Outputs, Recount, Sums, Tally, Values, ratio
 from vadboard._kinds.binary import BINARY, Labels
 from vadboard._kinds.class_naming import Categories, ClassNaming
+from vadboard._kinds.classes import CLASSES, LABEL_SETS, ClassScores, RowClasses
 from vadboard._kinds.cost import COST, VideoCost
 from vadboard._kinds.detection_records import record_type, rows_of_records, typed_batches
 from vadboard._kinds.detection_yields import DETECTIONS
@@ -47,10 +49,12 @@ from vadboard._kinds.frames import FRAMES
 from vadboard._kinds.kind import Alignment, Asking, Kind, Truth
 from vadboard._kinds.object_truth import Instances, Objects, TrueObjects
 from vadboard._kinds.objects import KEYPOINTS, OBJECT_MASKS, OBJECTS
+from vadboard._kinds.pictures import PICTURE_EXTENSIONS, PICTURES, Pictures, pictures_under
 from vadboard._kinds.region_boxes import Boxes
 from vadboard._kinds.region_maps import Maps, VideoMaps
 from vadboard._kinds.region_yields import BOXES, MAPS
 from vadboard._kinds.regions import REGIONS
+from vadboard._kinds.tabular import BINARY_ROWS, VALUES, InOrder, RowLabels, RowValues
 from vadboard._kinds.texts import LETTERS, TEXT, Answer, TextItem, Texts
 from vadboard._kinds.tracks import BoxRows, Size, Tracks
 from vadboard._kinds.yields import SCORES, Recorded, Yields
@@ -60,25 +64,31 @@ __all__ = [
     "ADDED_LATER",
     "ARRAY_EXTENSIONS",
     "BINARY",
+    "BINARY_ROWS",
     "BOXES",
     "BOX_HEADINGS",
     "BOX_LAYOUTS",
+    "CLASSES",
     "COST",
     "DETECTIONS",
     "FRAMES",
     "FRAME_HEADINGS",
     "JUDGE",
     "KEYPOINTS",
+    "LABEL_SETS",
     "LETTERS",
     "MAPS",
     "OBJECTS",
     "OBJECT_MASKS",
     "OPERATIONAL",
+    "PICTURES",
+    "PICTURE_EXTENSIONS",
     "RECORD_EXTENSIONS",
     "REGIONS",
     "SCORES",
     "STACK_EXTENSIONS",
     "TEXT",
+    "VALUES",
     "VIDEO_HEADINGS",
     "Adapter",
     "Alignment",
@@ -92,6 +102,7 @@ __all__ = [
     "Categories",
     "ChosenJudge",
     "ClassNaming",
+    "ClassScores",
     "Coded",
     "Context",
     "Curve",
@@ -100,9 +111,12 @@ __all__ = [
     "DemoFiles",
     "DetectionRows",
     "Detections",
+    "Drawing",
     "Findings",
     "Floats",
     "FrameStream",
+    "Guide",
+    "InOrder",
     "InputError",
     "Instances",
     "Ints",
@@ -119,6 +133,7 @@ __all__ = [
     "Output",
     "Outputs",
     "Perturbation",
+    "Pictures",
     "Prompt",
     "Reader",
     "Record",
@@ -126,6 +141,9 @@ __all__ = [
     "Recount",
     "Reply",
     "Row",
+    "RowClasses",
+    "RowLabels",
+    "RowValues",
     "Rows",
     "RunError",
     "Size",
@@ -157,9 +175,11 @@ __all__ = [
     "check_values",
     "checked_masks",
     "chosen_frames",
+    "class_key",
     "corners_from",
     "counted",
     "digest",
+    "distinct_cells",
     "field_name",
     "files_under",
     "fill_in_halves",
@@ -175,11 +195,14 @@ __all__ = [
     "in_threads",
     "is_first",
     "json_values",
+    "label_keys",
     "listed",
     "measure_video",
     "name_columns",
     "note",
     "pairs_with_equal_keys",
+    "pictures_under",
+    "placements",
     "places_in_runs",
     "ratio",
     "read_array_folder",
@@ -195,6 +218,7 @@ __all__ = [
     "record_type",
     "rows_of_records",
     "side_by_side",
+    "sorted_ids",
     "stable_order",
     "suggest",
     "typed_batches",

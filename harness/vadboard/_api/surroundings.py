@@ -19,6 +19,10 @@ class CommandSurroundings(Surroundings):
 
         return Cache.at(self._cache).root / name
 
+    def attribute(self, name: str, items: Sequence[str]) -> list[str]:
+        values = dict(zip(self._benchmark.ids, self._benchmark.sole_values(name), strict=True))
+        return [values[item] for item in items]
+
     def footage(self, items: Sequence[str]) -> list[tuple[Path, str]]:
         from vadboard._run.cache import Cache
         from vadboard._run.video_fingerprints import fingerprint_videos

@@ -66,3 +66,13 @@ class Coder(dict[Hashable, int]):
 
     def encode(self, column: Iterable[Hashable], count: int = -1) -> Ints:
         return np.fromiter(map(self.__getitem__, column), np.int64, count)
+
+
+def placements(labels: Array, scores: Array) -> tuple[Array, Array]:
+    """For each positive, and for each negative, the share of its pairs that are in order. A tie counts half."""
+
+    def share_below(own: Array, others: Array) -> Array:
+        others = np.sort(others)
+        return (np.searchsorted(others, own) + np.searchsorted(others, own, side="right")) / max(1, 2 * len(others))
+
+    return share_below(scores[labels], scores[~labels]), 1 - share_below(scores[~labels], scores[labels])

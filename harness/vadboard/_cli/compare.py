@@ -10,6 +10,9 @@ from vadboard._cli.output import show
 @click.argument("dataset")
 @click.argument("models", metavar="MODEL MODEL...", nargs=-1, required=True)
 @shared.choosing
+@shared.option(
+    "--test", "NAME", "bootstrap, or where they suit: delong, mcnemar, paired-t, wilcoxon.", default="bootstrap"
+)
 @shared.output_format
 def compare(format: str, **options: Any) -> None:
     """Test stored models against each other, pair by pair."""

@@ -30,6 +30,10 @@ class Surroundings:
     def cache_folder(self, name: str) -> Path:
         raise InputError("there is no cache here. Use vadboard.score or vadboard.Evaluator.")
 
+    def attribute(self, name: str, items: Sequence[str]) -> list[str]:
+        """Each item's one value. Put a digest of them in the tally's `form`."""
+        raise InputError("there are no attributes here. Use vadboard.score or vadboard.Evaluator.")
+
     def footage(self, items: Sequence[str]) -> list[tuple[Path, str]]:
         """Each item's video, and a digest of its content."""
         raise InputError("there are no videos here. Use vadboard.score or vadboard.Evaluator.")

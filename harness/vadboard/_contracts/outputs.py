@@ -1,7 +1,9 @@
 """What a metric declares about its numbers and curves."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
+
+from vadboard._base.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -26,3 +28,22 @@ class Curve:
 
     x: str
     y: str
+    style: Literal["line", "points", "matrix"] = "line"
+
+
+class Guide(NamedTuple):
+    """A faint line to hold a curve against."""
+
+    label: str
+    x: tuple[float, ...]
+    y: tuple[float, ...]
+
+
+class Drawing(NamedTuple):
+    """A curve with more to it than x and y. A matrix has its cells in y, row by row, and their places in x."""
+
+    x: Floats
+    y: Floats
+    labels: tuple[str, ...] = ()
+    """Of a matrix's rows and columns."""
+    guides: tuple[Guide, ...] = ()

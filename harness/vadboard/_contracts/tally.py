@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from vadboard._base.arrays import Array, Floats, Ints
-from vadboard._contracts.outputs import Output
+from vadboard._contracts.outputs import Drawing, Output
 from vadboard._kinds.binary import BINARY
 from vadboard._kinds.kind import AnyKind
 
@@ -41,6 +41,8 @@ class Tally:
     """If scoring an item can fail: whether it worked, for each that was tried. The tally leaves the others out."""
     details: Mapping[str, Mapping[str, Any]] = MappingProxyType({})
     """By item id, whatever `--details` should write."""
+    form: str = ""
+    """Whatever else the value depends on, such as a digest of an attribute. It enters the signature."""
 
     def weighted(self, weights: Ints) -> Outputs:
         """From weights of shape (draws, items)."""
@@ -57,10 +59,17 @@ class Tally:
 
         return values
 
-    def curves(self) -> Mapping[str, tuple[Floats, Floats]]:
+    def curves(self) -> Mapping[str, tuple[Floats, Floats] | Drawing]:
         """The x and y of each curve that the metric declares, with every item counted once.
 
         A curve is stored with the first output, or if it is named `curve/output`, with that one.
+        """
+        return {}
+
+    def samples(self) -> Mapping[str, Mapping[str, Array]]:
+        """By output, for `compare --test` on a table: the rows' `values` or `hits` whose mean it is.
+
+        An AUC gives the placements of its `positives` and `negatives`.
         """
         return {}
 

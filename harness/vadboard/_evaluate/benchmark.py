@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from vadboard._base.errors import InputError, suggest
+from vadboard._base.errors import InputError, listed, suggest
 from vadboard._base.images import without_image_extension
 from vadboard._base.notes import collect_notes, note
 from vadboard._base.video_files import video_id
@@ -118,6 +118,17 @@ class Benchmark:
         values = own() if callable(own := attributes[spelt]) else own
         given = (values.get(item, ()) for item in self.ids)
         return spelt, [tuple(filter(None, (value,) if isinstance(value, str) else value)) for value in given]
+
+    def sole_values(self, attribute: str) -> tuple[str, ...]:
+        name, values = self.attribute(attribute)
+        if odd := [item for item, own in zip(self.ids, values, strict=True) if len(own) != 1]:
+            raise InputError(f"grouping needs exactly one {name} for each item, unlike {listed(odd)}. Give them one.")
+        return tuple(own[0] for own in values)
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        """Each item's `resample-by` value, or else its id."""
+        return self.ids if self.resample_by is None else self.sole_values(self.resample_by)
 
     def _hold_against_card(self, kind: AnyKind, truth: Any) -> None:
         expected = dict(self.card.expect.get(kind.name, {}))

@@ -8,13 +8,13 @@ import numpy as np
 from vadboard._base.arrays import Floats
 from vadboard._base.errors import counted
 from vadboard._base.notes import collect_notes, note
-from vadboard._contracts.outputs import Output
+from vadboard._contracts.outputs import Drawing, Output
 from vadboard._evaluate.resample import Resampled, point_values, resample
 from vadboard._evaluate.scopes import Scope
 from vadboard._evaluate.tallies import MOST_UNSCORED, Tallied
-from vadboard._results.result import Measure, Resamples, Series, StoredCurve
+from vadboard._inference import Estimate, interval
+from vadboard._results.result import MOST_SAMPLED_ROWS, Measure, Resamples, Series, StoredCurve
 from vadboard._results.signature import Protocol, Signature
-from vadboard.stats import Estimate, interval
 
 FEW_UNITS = 30
 CURVE_POINTS = 400
@@ -67,12 +67,16 @@ def _measure(one: Tallied, name: str, scope: Scope, value: float | None, resampl
         note_on_value(subject, output, value, whole=scope.slice is None, may_be_chance=may_be_chance)
     benchmark = scope.benchmark
     protocol = Protocol(benchmark.definition, benchmark.digest(stage.kind), tuple(s.definition for s in stage.steps))
-    has_curves = scope.slice is None and value is not None
+    has_curves = scope.slice is None and (value is not None or _is_matrix(one))
+    is_of_rows = stage.kind.is_tabular and benchmark.resample_by is None
+    is_sampled = is_of_rows and scope.slice is None and value is not None and len(scope.items) <= MOST_SAMPLED_ROWS
+    samples = one.tally.samples().get(name, {}) if is_sampled else {}
+    form = ", ".join(filter(None, (stage.kind.form(stage.predictions), one.tally.form)))
     return Measure(
         key=key,
         value=value,
         interval=bounds,
-        signature=Signature(protocol, one.metric.definition, name, stage.kind.form(stage.predictions), scope.slice),
+        signature=Signature(protocol, one.metric.definition, name, form, scope.slice),
         better=output.better,
         range=output.range,
         unit=output.unit,
@@ -82,6 +86,8 @@ def _measure(one: Tallied, name: str, scope: Scope, value: float | None, resampl
         notes=(*one.notes, *notes),
         resamples=resamples,
         curves=_stored_curves(one, name) if has_curves else {},
+        is_of_rows=is_of_rows,
+        samples={sort: Series(np.asarray(own, np.float64)) for sort, own in samples.items()},
     )
 
 
@@ -118,12 +124,19 @@ def _stored_resamples(resampled: Resampled, scope: Scope) -> Resamples:
     )
 
 
+def _is_matrix(one: Tallied) -> bool:
+    """A matrix of counts stands even where the figure that it is stored with is undefined."""
+    return any(curve.style == "matrix" for curve in one.metric.component.curves.values())
+
+
 def _stored_curves(one: Tallied, output: str) -> dict[str, StoredCurve]:
     stored = {}
     for name, curve in one.metric.component.curves.items():
         points = one.curves.get(f"{name}/{output}") or (output == next(iter(one.outputs)) and one.curves.get(name))
         if points:
-            stored[name] = StoredCurve(curve.x, curve.y, *map(Series, _thin(*points)))
+            x, y, labels, guides = points if isinstance(points, Drawing) else Drawing(*points)
+            x, y = _thin(x, y) if curve.style == "line" else (x, y)
+            stored[name] = StoredCurve(curve.x, curve.y, Series(x), Series(y), curve.style, labels, guides)
     return stored
 
 

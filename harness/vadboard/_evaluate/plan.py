@@ -73,7 +73,10 @@ class Plan:
 
     def likely_kinds(self) -> list[list[AnyKind]]:
         """What predictions could be, in tiers: first the kinds that the metrics read directly."""
-        deciding = self.metrics[:1] if self.metrics_are_defaults else self.metrics
+        deciding = self.metrics
+        if self.metrics_are_defaults:
+            fed = [one for one in self.metrics if any(self.route(one, kind) for kind in self.benchmark.kinds)]
+            deciding = (fed or self.metrics)[:1]
         able = [kind for kind in self.benchmark.kinds if all(self.route(metric, kind) for metric in deciding)]
         if not able:
             self.routes(self.benchmark.kinds[:1])  # raises, naming the metric

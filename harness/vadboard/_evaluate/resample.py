@@ -9,7 +9,7 @@ from vadboard._base.arrays import Floats, Ints
 from vadboard._contracts.tally import MAX_WEIGHT_BYTES, join_outputs
 from vadboard._evaluate.scopes import Scope
 from vadboard._evaluate.tallies import Tallied
-from vadboard.stats import draw_weights
+from vadboard._inference import draw_weights
 
 
 class Resampled(NamedTuple):

@@ -10,10 +10,10 @@ from vadboard._base.arrays import Ints, digest
 from vadboard._base.errors import InputError, counted, listed, suggest
 from vadboard._base.notes import note
 from vadboard._evaluate.benchmark import Benchmark
+from vadboard._inference import assign_blocks
 from vadboard._registry.spec import parse_spec
 from vadboard._results.result import Bootstrap
 from vadboard._results.signature import Slice
-from vadboard.stats import assign_blocks
 
 MOST_SLICES = 1000
 
@@ -43,7 +43,7 @@ class Scope:
 
     @cached_property
     def units(self) -> Units:
-        ids, groups = self.benchmark.ids, _groups(self.benchmark)
+        ids, groups = self.benchmark.ids, self.benchmark.groups
         members = sorted(self.items.tolist(), key=ids.__getitem__)
         names = sorted({groups[item] for item in members})
         block = dict(zip(names, assign_blocks(len(names), self.bootstrap.seed).tolist(), strict=True))
@@ -54,15 +54,6 @@ class Scope:
             f"{self.bootstrap.seed} {self.bootstrap.draws}", "\0".join(ids[item] for item in members), of_item[members]
         )
         return Units(of_item, count, names if count == len(names) else None, identity[:16])
-
-
-def _groups(benchmark: Benchmark) -> tuple[str, ...]:
-    if benchmark.resample_by is None:
-        return benchmark.ids
-    name, values = benchmark.attribute(benchmark.resample_by)
-    if odd := [item for item, own in zip(benchmark.ids, values, strict=True) if len(own) != 1]:
-        raise InputError(f"resample-by needs exactly one {name} for each item, unlike {listed(odd)}. Give them one.")
-    return tuple(own[0] for own in values)
 
 
 def build_scopes(benchmark: Benchmark, bootstrap: Bootstrap, by: Iterable[str]) -> list[Scope]:

@@ -11,7 +11,7 @@ from vadboard._base.arrays import Floats, Ints
 from vadboard._base.errors import InputError, blame
 from vadboard._base.notes import collect_notes, note
 from vadboard._contracts.metric import Context, Metric, Surroundings
-from vadboard._contracts.outputs import Output
+from vadboard._contracts.outputs import Drawing, Output
 from vadboard._contracts.step import Step
 from vadboard._contracts.tally import Outputs, Tally, by_output
 from vadboard._evaluate.plan import Plan
@@ -42,7 +42,7 @@ class Tallied:
     notes: list[str]
 
     @cached_property
-    def curves(self) -> Mapping[str, tuple[Floats, Floats]]:
+    def curves(self) -> Mapping[str, tuple[Floats, Floats] | Drawing]:
         return self.tally.curves() if self.metric.component.curves else {}
 
     @cached_property
@@ -126,14 +126,20 @@ def _derived(plan: Plan, stage: Stage, target: AnyKind) -> Stage:
 
 def _through_steps(plan: Plan, stage: Stage) -> Stage:
     """A method's own steps come first, then the protocol's."""
-    truth, predictions = _apply(plan.post, stage, stage.truth, stage.predictions, may_change_labels=False)
-    truth, predictions = _apply(plan.steps, stage, truth, predictions, may_change_labels=True)
+    truth, predictions = _apply(plan, plan.post, stage, stage.truth, stage.predictions, may_change_labels=False)
+    truth, predictions = _apply(plan, plan.steps, stage, truth, predictions, may_change_labels=True)
     applied = tuple(step for step in plan.steps if stage.kind.serves(step.component.kind))
     return Stage(stage.kind, truth, predictions, stage.steps + applied)
 
 
 def _apply(
-    steps: Sequence[Configured[Step]], stage: Stage, truth: Any, predictions: Any, *, may_change_labels: bool
+    plan: Plan,
+    steps: Sequence[Configured[Step]],
+    stage: Stage,
+    truth: Any,
+    predictions: Any,
+    *,
+    may_change_labels: bool,
 ) -> tuple[Any, Any]:
     kind = stage.kind
     for step in steps:
@@ -141,7 +147,7 @@ def _apply(
             continue
         with blame(step.key()):
             before = truth
-            truth, predictions = step.component.apply(truth, predictions)
+            truth, predictions = step.component.apply_in_groups(truth, predictions, plan.benchmark.groups)
             if tuple(truth.ids) != tuple(before.ids):
                 raise InputError(f"a step may not add, drop or reorder {kind.item}s.")
             if not may_change_labels and truth is not before and kind.digest_truth(truth) != kind.digest_truth(before):

@@ -68,6 +68,8 @@ class Kind(ABC, Generic[TruthT, PredictionsT]):
     """Other kinds that `derive` can turn these predictions into."""
     needs_labels: ClassVar[bool] = True
     """If not, its metrics work on any dataset."""
+    is_tabular: ClassVar[bool] = False
+    """Whether each item is one observation, as the classic tests assume."""
 
     @abstractmethod
     def align(self, raw: Any, truth: TruthT, alignment: Alignment) -> PredictionsT:

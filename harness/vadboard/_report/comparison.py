@@ -9,12 +9,13 @@ import numpy as np
 
 from vadboard._base.errors import InputError
 from vadboard._base.notes import note
+from vadboard._inference import SIGNIFICANCE, compare_pair, holm
+from vadboard._report.classic_tests import BOOTSTRAP, TITLES, Tested, classic_test
 from vadboard._report.data_formats import csv_text
 from vadboard._report.figures import bounds, number, p_value, signed
 from vadboard._report.plain import PlainTable, render_plain
 from vadboard._report.ranking import Entry
 from vadboard._report.tables import Column, Table
-from vadboard.stats import SIGNIFICANCE, compare_pair, holm
 
 _MOST_INFLUENTIAL = 5
 _ROUNDING = 1e-12
@@ -43,6 +44,7 @@ class Difference(msgspec.Struct, frozen=True):
     """Those that add most to the difference."""
     sentence: str
     signature: str
+    test: str
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Comparisons:
             return msgspec.json.format(msgspec.json.encode(document), indent=2).decode()
         if format != "csv":
             return render_plain(self._tables, format)
-        fields = ["p", "p_adjusted", "wins", "losses", "ties", "signature"]
+        fields = ["p", "p_adjusted", "wins", "losses", "ties", "signature", "test"]
         rows = (
             [one.metric, one.a, one.b, one.difference, *(one.interval or ("", "")), *(getattr(one, f) for f in fields)]
             for one in self.comparisons
@@ -68,7 +70,7 @@ class Comparisons:
         return self.render()
 
 
-def compare_in(table: Table, models: Sequence[str]) -> tuple[list[Difference], PlainTable]:
+def compare_in(table: Table, models: Sequence[str], method: str) -> tuple[list[Difference], PlainTable]:
     """Every pair in every column that all the models have. Holm's correction is over a column's pairs."""
     labels = [next(row.label for row in table.rows if row.model == model) for model in models]
     found, rows, paragraphs = [], [], []
@@ -78,7 +80,7 @@ def compare_in(table: Table, models: Sequence[str]) -> tuple[list[Difference], P
         if len(valued) < len(entries):
             _note_on_gap(table, column, entries)
             continue
-        own = _differences(table, column, valued)
+        own = _differences(table, column, valued, method)
         found += own
         for one in own:
             tally = "" if one.wins is None else f"{one.wins}-{one.losses}-{one.ties}"
@@ -102,23 +104,31 @@ def _note_on_gap(table: Table, column: Column, entries: Sequence[Entry | None]) 
         note(f"{column.key} is left out, since not every model has a value for it.")
 
 
-def _differences(table: Table, column: Column, entries: Sequence[Entry]) -> list[Difference]:
+def _bootstrapped(a: Entry, b: Entry) -> Tested | None:
+    if not (a.estimate and b.estimate and a.units == b.units):
+        return None
+    found = compare_pair(a.estimate, b.estimate)
+    return Tested(*found, lean=found.difference)
+
+
+def _differences(table: Table, column: Column, entries: Sequence[Entry], method: str) -> list[Difference]:
+    """Empty if the method is a classic one that does not suit the column."""
     pairs = list(combinations(entries, 2))
-    tests = [
-        compare_pair(a.estimate, b.estimate) if a.estimate and b.estimate and a.units == b.units else None
-        for a, b in pairs
-    ]
+    tests = [_bootstrapped(a, b) if method == BOOTSTRAP else classic_test(method, a, b) for a, b in pairs]
+    if method != BOOTSTRAP and not all(tests):
+        return []
     tested = [place for place, test in enumerate(tests) if test and test.p is not None]
     adjusted = dict(zip(tested, holm([test.p for test in tests if test and test.p is not None]).tolist(), strict=True))
     found = []
     for place, ((a, b), test) in enumerate(zip(pairs, tests, strict=True)):
-        gap = (a.cell.value or 0) - (b.cell.value or 0)
+        gap = test.difference if test else (a.cell.value or 0) - (b.cell.value or 0)
         if test is None or test.p is None:
             why = _why_untested(a, b, test.reason if test else "")
             note(f"{a.model} and {b.model} have no test in {column.key}: {why}.")
         wins, losses, ties, items = _by_item(a, b, gap, column.better) if test else (None, None, None, [])
+        items = items if method == BOOTSTRAP else []
         interval, p = (test.interval, test.p) if test else (None, None)
-        sentence = _sentence(table, column, a, b, interval, adjusted.get(place), len(tested))
+        sentence = _sentence(table, column, (a, b), method, test, adjusted.get(place), len(tested))
         found.append(
             Difference(
                 column.key,
@@ -134,6 +144,7 @@ def _differences(table: Table, column: Column, entries: Sequence[Entry]) -> list
                 items,
                 sentence,
                 str(column.signature),
+                method,
             )
         )
     return found
@@ -142,7 +153,7 @@ def _differences(table: Table, column: Column, entries: Sequence[Entry]) -> list
 def _why_untested(a: Entry, b: Entry, reason: str) -> str:
     if a.is_quoted or b.is_quoted:
         return "a quoted number is never tested"
-    if a.estimate and b.estimate:
+    if reason or (a.estimate and b.estimate):
         return reason or "their draws differ in number, seed or units. Score them alike"
     return "a result has no draws"
 
@@ -162,25 +173,35 @@ def _by_item(
 
 
 def _sentence(
-    table: Table, column: Column, a: Entry, b: Entry, interval: tuple[float, float] | None, p: float | None, tests: int
+    table: Table,
+    column: Column,
+    pair: tuple[Entry, Entry],
+    method: str,
+    test: Tested | None,
+    p: float | None,
+    tests: int,
 ) -> str:
+    a, b = pair
     unit, values = column.unit, [a.cell.value or 0, b.cell.value or 0]
     points = " points" if unit == "fraction" else f" {unit}".rstrip()
     start = (
         f"On {table.dataset}, {a.model} has {column.key} {number(values[0], unit)} and {b.model} "
         f"{number(values[1], unit)}, a difference of {signed(values[0] - values[1], unit)}{points}"
     )
-    if p is None or a.estimate is None:
+    if p is None or test is None:
         return f"{start}, which was not tested."
-    evidence = [f"95% CI {bounds(interval, unit)}"] if interval else []
+    units = f"{table.bootstraps[0].unit}s"
+    if test.units:
+        start += f". On each of {test.units:,} {units} alone they differ by a mean of {signed(test.difference, unit)}"
+    evidence = [f"95% CI {bounds(test.interval, unit)}"] if test.interval else []
     adjusted = f"Holm-adjusted over {tests} pairs, " * (tests > 1)
     evidence += [
-        f"paired bootstrap of {table.bootstraps[0].unit}s",
+        f"{TITLES.get(method, 'paired bootstrap')} of {units}",
         f"{adjusted}p {'' if p < 0.001 else '= '}{p_value(p)}".replace("<", "< "),
     ]
     if p > SIGNIFICANCE:
         return f"{start}, which is not significant ({'; '.join(evidence)})."
-    winner = a if (values[0] > values[1]) == (column.better != "lower") else b
+    winner = a if (test.lean > 0) == (column.better != "lower") else b
     how = "better" if column.better else "higher"
     return f"{start}, so {winner.model} is significantly {how} ({'; '.join(evidence)})."
 

@@ -1,5 +1,8 @@
 """Which stored curves a figure draws, and in what style."""
 
+import numpy as np
+
+from vadboard._base.arrays import Floats
 from vadboard._base.notes import note
 from vadboard._report.tables import Column, Table
 from vadboard._results.result import StoredCurve
@@ -25,3 +28,9 @@ def drawn_curves(table: Table, column: Column, name: str) -> list[tuple[str, flo
     if len(curves) > MOST_LINES:
         note(f"Only the first {MOST_LINES} of {len(curves)} models are drawn. Name the ones you want.")
     return curves[:MOST_LINES]
+
+
+def matrix_of(curve: StoredCurve) -> tuple[Floats, Floats]:
+    """The cells, and each as a share of its row."""
+    counts = curve.y.values.reshape(len(curve.labels), -1)
+    return counts, counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)

@@ -73,4 +73,5 @@ def _is_of(key: str, name: str) -> bool:
 
 def _without_items(measure: Measure) -> Measure:
     resamples = measure.resamples and replace(measure.resamples, unit_names=None, per_unit=None)
-    return replace(measure, notes=(), resamples=resamples)
+    curves = {name: curve for name, curve in measure.curves.items() if curve.style != "points"}
+    return replace(measure, notes=(), resamples=resamples, curves=curves, samples={})

@@ -6,14 +6,16 @@ from typing import Any, NamedTuple
 import jinja2
 import numpy as np
 
+from vadboard._base.arrays import Floats
 from vadboard._base.notes import collect_notes
+from vadboard._inference import SIGNIFICANCE, holm
 from vadboard._report.checklist import checklist
-from vadboard._report.curves import COLOURS, DASHES, curve_names, drawn_curves
+from vadboard._report.curves import COLOURS, DASHES, curve_names, drawn_curves, matrix_of
 from vadboard._report.figures import heading_of, number, p_value, signed
 from vadboard._report.grid import Grid
 from vadboard._report.ranking import Cell, paired_p_values
 from vadboard._report.tables import Column, Table
-from vadboard.stats import SIGNIFICANCE, holm
+from vadboard._results.result import StoredCurve
 
 # Beyond this a matrix is of no use to a reader, and only makes the page heavy.
 MOST_MODELS = 20
@@ -29,7 +31,14 @@ def render_template(name: str, **values: Any) -> str:
 
 
 def render_page(grids: Sequence[Grid], notes: Sequence[str]) -> str:
-    helpers = {"heading_of": heading_of, "bars": _bars, "charts": _charts, "tests": _tests, "by_item": _by_item}
+    helpers = {
+        "heading_of": heading_of,
+        "bars": _bars,
+        "charts": _charts,
+        "matrices": _matrices,
+        "tests": _tests,
+        "by_item": _by_item,
+    }
     with collect_notes():  # the page says what it leaves out
         return render_template("board.html", grids=grids, notes=notes, checklist=checklist, most=MOST_MODELS, **helpers)
 
@@ -52,25 +61,51 @@ class _Chart(NamedTuple):
     y_ticks: list[str]
     lines: list[tuple[str, str, str, str]]
     """Label, colour, dashes and points."""
+    guides: list[tuple[str, str]]
+    is_scatter: bool
+
+
+def _matrices(table: Table) -> list[tuple[str, StoredCurve, list[list[tuple[float, float]]]]]:
+    """Each model's title, curve, and rows of counts with their shares."""
+    return [
+        (f"{label}: {name}", curve, np.dstack(matrix_of(curve)).tolist())
+        for column in table.columns
+        for name in curve_names(column)
+        for label, _, curve in drawn_curves(table, column, name)
+        if curve.style == "matrix"
+    ]
 
 
 def _charts(table: Table) -> list[_Chart]:
     charts = []
     for column, name in ((own, curve) for own in table.columns for curve in curve_names(own)):
-        if not (curves := [one for one in drawn_curves(table, column, name) if len(one[2].x.values)]):
-            continue
-        points = [np.column_stack([curve.x.values, curve.y.values]) for _, _, curve in curves]
-        points = [own[np.isfinite(own).all(axis=1)] for own in points]
-        low, high = np.vstack(points).min(axis=0, initial=0), np.vstack(points).max(axis=0, initial=1)
-        lines = []
-        for (label, value, _), own, colour, dashes in zip(curves, points, COLOURS, DASHES, strict=False):
-            path = " ".join(f"{x:.1f},{_PLOT_SIDE - y:.1f}" for x, y in _PLOT_SIDE * (own - low) / (high - low))
-            lines.append(
-                (f"{label}: {number(value, column.unit)}", colour, " ".join(str(1.6 * one) for one in dashes), path)
-            )
-        x_ticks, y_ticks = ([f"{tick:.3g}" for tick in np.linspace(*ends, 5)] for ends in zip(low, high, strict=True))
-        charts.append(_Chart(column.heading, curves[0][2].x_title, curves[0][2].y_title, x_ticks, y_ticks, lines))
+        curves = [one for one in drawn_curves(table, column, name) if len(one[2].x.values)]
+        if curves and curves[0][2].style == "line":
+            charts.append(_chart(column, curves))
+        else:
+            charts += (_chart(column, [one]) for one in curves if one[2].style == "points")
     return charts
+
+
+def _chart(column: Column, curves: Sequence[tuple[str, float, StoredCurve]]) -> _Chart:
+    first = curves[0][2]
+    points = [np.column_stack([curve.x.values, curve.y.values]) for _, _, curve in curves]
+    points = [own[np.isfinite(own).all(axis=1)] for own in points]
+    guides = {guide.label: np.column_stack([guide.x, guide.y]) for guide in first.guides}
+    every = np.vstack([*points, *(guides.values() or [np.eye(2)])])
+    low, high = every.min(axis=0), every.max(axis=0)
+
+    def path(own: Floats) -> str:
+        scaled = _PLOT_SIDE * (own - low) / np.where(high > low, high - low, 1)
+        return " ".join(f"{x:.1f},{_PLOT_SIDE - y:.1f}" for x, y in scaled)
+
+    lines = [
+        (f"{label}: {number(value, column.unit)}", colour, " ".join(str(1.6 * one) for one in dashes), path(own))
+        for (label, value, _), own, colour, dashes in zip(curves, points, COLOURS, DASHES, strict=False)
+    ]
+    x_ticks, y_ticks = ([f"{tick:.3g}" for tick in np.linspace(*ends, 5)] for ends in zip(low, high, strict=True))
+    faint = [(label, path(own)) for label, own in guides.items()]
+    return _Chart(column.heading, first.x_title, first.y_title, x_ticks, y_ticks, lines, faint, first.style == "points")
 
 
 def _tests(table: Table, column: Column) -> tuple[list[str], list[list[tuple[str, str, bool] | None]]]:

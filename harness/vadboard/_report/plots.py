@@ -14,11 +14,12 @@ from vadboard._base.arrays import Bools, Floats
 from vadboard._base.errors import InputError
 from vadboard._base.files import replacing
 from vadboard._base.notes import note
-from vadboard._report.curves import COLOURS, DASHES, MOST_LINES, drawn_curves
+from vadboard._report.curves import COLOURS, DASHES, MOST_LINES, drawn_curves, matrix_of
 from vadboard._report.figures import heading_of, number
 from vadboard._report.grid import DAGGER
 from vadboard._report.tables import Column, Table
 from vadboard._report.terminal import printable
+from vadboard._results.result import StoredCurve
 
 _WIDTH = 3.4
 _FORMATS = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}, ".png": {}}
@@ -35,6 +36,7 @@ _STYLE = {
     "svg.hashsalt": "vadboard",
 }
 _LONGEST_LABEL = 34
+_MOST_MARKED = 30
 
 
 @contextmanager
@@ -68,6 +70,9 @@ def _lines(axes: Axes, lines: Sequence[tuple[str, Floats, Floats]]) -> None:
 
 def plot_curves(table: Table, column: Column, name: str, path: Path) -> None:
     curves = drawn_curves(table, column, name)
+    if curves[0][2].style != "line":
+        _plot_apart(table, curves, path)
+        return
     lines = [
         (f"{_label(label)}: {number(value, column.unit, 1)}", one.x.values, one.y.values)
         for label, value, one in curves
@@ -78,8 +83,40 @@ def plot_curves(table: Table, column: Column, name: str, path: Path) -> None:
             xlabel=curves[0][2].x_title, ylabel=curves[0][2].y_title, title=_label(f"{table.dataset}: {column.heading}")
         )
         axes.grid(linewidth=0.3)
-        if all(0 <= y.min() <= y.max() <= 1 for _, _, y in lines):
+        _guides(axes, curves[0][2])
+        for line in axes.lines[: len(lines)] if curves[0][2].guides else ():
+            line.set(marker="o" if np.size(line.get_xdata()) <= _MOST_MARKED else "", markersize=2.5)
+        if not curves[0][2].guides and all(0 <= y.min() <= y.max() <= 1 for _, _, y in lines):
             axes.set_ylim(0, 1.01)
+
+
+def _guides(axes: Axes, curve: StoredCurve) -> None:
+    for label, x, y in (guide for guide in curve.guides if guide.x):
+        axes.plot(x, y, color="0.5", linewidth=0.7, zorder=1)
+        middle = float(np.mean(x)), float(np.interp(np.mean(x), x, y))
+        axes.annotate(_label(label), middle, (3, -7), textcoords="offset points", color="0.35", fontsize=6.5)
+
+
+def _plot_apart(table: Table, curves: Sequence[tuple[str, float, StoredCurve]], path: Path) -> None:
+    """Matrices and clouds of points would hide each other, so each model has its own panel."""
+    with _axes(path, 0.3 + (2.1 + 0.05 * len(curves[0][2].labels)) * len(curves)) as whole:
+        figure = whole.figure
+        whole.remove()
+        is_shared = curves[0][2].style == "points"
+        panels = figure.subplots(len(curves), squeeze=False, sharex=is_shared, sharey=is_shared)[:, 0]
+        for axes, (label, _, curve) in zip(panels, curves, strict=True):
+            axes.set(xlabel=curve.x_title, ylabel=curve.y_title, title=_label(f"{table.dataset}: {label}"))
+            if curve.style == "points":
+                axes.plot(curve.x.values, curve.y.values, ".", color=COLOURS[0], markersize=2.5, alpha=0.6)
+                _guides(axes, curve)
+                continue
+            (counts, shares), names = matrix_of(curve), list(map(_label, curve.labels))
+            axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+            for (row, place), count in np.ndenumerate(counts):
+                style = {"color": "white" if shares[row, place] > 0.6 else "black", "fontsize": min(8, 60 / len(names))}
+                axes.text(place, row, f"{count:,.0f}", ha="center", va="center", **style)
+            axes.set_xticks(range(len(names)), names, rotation=90 * (sum(map(len, names)) > 36))
+            axes.set_yticks(range(len(names)), names)
 
 
 def plot_intervals(table: Table, column: Column, path: Path) -> None:

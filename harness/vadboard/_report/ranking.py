@@ -9,8 +9,8 @@ import numpy as np
 
 from vadboard._base.arrays import Floats
 from vadboard._base.notes import note
+from vadboard._inference import Estimate, all_p_values, interval, pool_runs, rank_ranges
 from vadboard._results.result import Measure
-from vadboard.stats import Estimate, all_p_values, interval, pool_runs, rank_ranges
 
 
 @dataclass(frozen=True)

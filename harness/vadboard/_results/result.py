@@ -6,11 +6,13 @@ import msgspec
 
 from vadboard._base.arrays import Array
 from vadboard._base.errors import suggest
+from vadboard._contracts.outputs import Guide
+from vadboard._inference import Estimate
 from vadboard._registry.parameters import Definition
 from vadboard._results.signature import Protocol, Signature
-from vadboard.stats import Estimate
 
 FORMAT_VERSION = 1
+MOST_SAMPLED_ROWS = 100_000
 Standing = Literal["match", "differ", "unchecked"]
 
 
@@ -31,11 +33,14 @@ class Resamples(msgspec.Struct, frozen=True, omit_defaults=True):
     """The value on each unit alone."""
 
 
-class StoredCurve(msgspec.Struct, frozen=True):
+class StoredCurve(msgspec.Struct, frozen=True, omit_defaults=True):
     x_title: str
     y_title: str
     x: Series
     y: Series
+    style: str = "line"
+    labels: tuple[str, ...] = ()
+    guides: tuple[Guide, ...] = ()
 
 
 class Measure(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -55,6 +60,10 @@ class Measure(msgspec.Struct, frozen=True, omit_defaults=True):
     notes: tuple[str, ...] = ()
     resamples: Resamples | None = None
     curves: dict[str, StoredCurve] = {}
+    is_of_rows: bool = False
+    """Whether the items are a table's rows, and independent."""
+    samples: dict[str, Series] = {}
+    """Of such rows, what the classic tests need."""
 
     @property
     def estimate(self) -> Estimate | None:

@@ -1,19 +1,24 @@
 """Small seeded examples of each kind, with good and bad predictions."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from vadboard._base.rle import checked_masks
+from vadboard._contracts.metric import Surroundings
 from vadboard._kinds.binary import Labels
+from vadboard._kinds.classes import CLASSES, LABEL_SETS, ClassScores, RowClasses
 from vadboard._kinds.cost import COST, Items, VideoCost
 from vadboard._kinds.frames import FRAMES
 from vadboard._kinds.kind import AnyKind
 from vadboard._kinds.object_truth import Objects, TrueObjects
 from vadboard._kinds.objects import KEYPOINTS, OBJECT_MASKS, OBJECTS
+from vadboard._kinds.pictures import PICTURES, Pictures
 from vadboard._kinds.regions import REGIONS
+from vadboard._kinds.tabular import BINARY_ROWS, VALUES, InOrder, RowLabels, RowValues
 from vadboard._kinds.texts import TEXT, TextItem, Texts
 from vadboard._kinds.tracks import BoxRows, Tracks
 
@@ -93,6 +98,40 @@ def _cost(random: Random) -> tuple[Any, ...]:
     return Items(IDS), *costs
 
 
+def _binary_rows(random: Random) -> tuple[Any, ...]:
+    labels = np.arange(len(IDS)) % 2 == 1
+    good = random.uniform(0.05, 0.55, len(IDS)) + 0.4 * labels
+    return RowLabels(IDS, labels, np.arange(len(IDS) + 1)), InOrder(good), InOrder(1 - good)
+
+
+def _classes(random: Random, *, allows_several: bool = False) -> tuple[Any, ...]:
+    true = np.arange(len(IDS))[:, None] % 3 == np.arange(3)
+    true[:2, 2] |= allows_several
+    good = 0.3 * random.dirichlet(np.ones(3), len(IDS)) + 0.7 * true
+    good[0] = good[1]
+    bad = np.tile([0.1, 0.3, 0.6], (len(IDS), 1))
+    bad[2] = good[0]
+    return RowClasses(IDS, true, ("a", "b", "c"), allows_several), *(InOrder(ClassScores(own)) for own in (good, bad))
+
+
+def _values(random: Random) -> tuple[Any, ...]:
+    true = np.arange(2, len(IDS) + 2, dtype=np.float64)
+    return RowValues(IDS, true), InOrder(true + random.uniform(-0.7, 0.7, len(IDS))), InOrder(true[::-1] * 2)
+
+
+def _pictures(random: Random) -> tuple[Any, ...]:
+    true = random.random((len(IDS), 12, 12)) < 0.5
+    good, bad = ((true ^ (random.random(true.shape) < share)) * np.uint8(255) for share in (0.1, 0.6))
+    return Pictures(IDS, tuple(true * np.uint8(255))), InOrder(list(good)), InOrder(list(bad))
+
+
+class ExampleSurroundings(Surroundings):
+    """Any attribute has the values 0 and 1."""
+
+    def attribute(self, name: str, items: Sequence[str]) -> list[str]:
+        return [str(sum(item.encode()) // 2 % 2) for item in items]
+
+
 _MAKERS: dict[AnyKind, Callable[[Random], tuple[Any, ...]]] = {
     FRAMES: _frames,
     REGIONS: _regions,
@@ -101,4 +140,9 @@ _MAKERS: dict[AnyKind, Callable[[Random], tuple[Any, ...]]] = {
     KEYPOINTS: _objects,
     TEXT: _text,
     COST: _cost,
+    BINARY_ROWS: _binary_rows,
+    CLASSES: _classes,
+    LABEL_SETS: partial(_classes, allows_several=True),
+    VALUES: _values,
+    PICTURES: _pictures,
 }

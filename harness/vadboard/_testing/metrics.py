@@ -13,7 +13,7 @@ from vadboard._evaluate.tallies import Stage, Tallied
 from vadboard._kinds.kind import Alignment
 from vadboard._registry.registry import METRICS, Registry
 from vadboard._registry.spec import SpecLike
-from vadboard._testing.examples import Example, example_for
+from vadboard._testing.examples import Example, ExampleSurroundings, example_for
 
 
 def require(holds: Any, rule: str) -> None:
@@ -41,7 +41,7 @@ def check_metric(
     every, once = np.zeros(count, np.int64), np.ones((1, 1), np.int64)
 
     def tallied(own_truth: Any, predictions: Any) -> Tallied:
-        tally = metric.component.tally(own_truth, predictions, context := Context())
+        tally = metric.component.tally(own_truth, predictions, context := Context(surroundings=ExampleSurroundings()))
         return Tallied(metric, tally, Stage(kind, own_truth, predictions), context, [])
 
     def values(one: Tallied, units: Ints, weights: Ints) -> dict[str, Floats]:

@@ -6,8 +6,22 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from vadboard.plugin import BINARY, Bools, Context, Curve, Floats, Ints, Labels, Metric, Output, Tally, ratio
+from vadboard.plugin import (
+    BINARY,
+    Bools,
+    Context,
+    Curve,
+    Floats,
+    Ints,
+    Labels,
+    Metric,
+    Output,
+    Tally,
+    placements,
+    ratio,
+)
 from vadboard_plugins.metrics.ranking import Ranking, Sweep, if_both_classes
+from vadboard_plugins.metrics.tables.tallies import Described
 
 Rate = Annotated[float, Meta(ge=0, le=1)]
 NEEDS_BOTH = "it needs both normal and anomalous labels"
@@ -59,14 +73,19 @@ def roc_curve(sweep: Sweep) -> dict[str, tuple[Floats, Floats]]:
 
 
 class Auc(Metric):
-    """Area under the ROC curve of all frames pooled."""
+    """Area under the ROC curve of all frames or rows pooled."""
 
     kinds = (BINARY,)
     outputs = {"": Output(undefined=NEEDS_BOTH, chance=0.5)}
     curves = {"roc": Curve("false-positive rate", "true-positive rate")}
 
     def tally(self, truth: Labels, scores: Floats, context: Context) -> Tally:
-        return Ranking.shared(truth, scores, context).tally(area, roc_curve)
+        tally = Ranking.shared(truth, scores, context).tally(area, roc_curve)
+        return Described(
+            tally,
+            draw=tally.curves,
+            sample=lambda: {"": dict(zip(("positives", "negatives"), placements(truth.values, scores), strict=True))},
+        )
 
 
 class PartialAuc(Metric):

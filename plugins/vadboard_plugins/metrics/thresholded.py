@@ -1,6 +1,7 @@
 """Rates at one fixed threshold, which flags a score that is greater than it."""
 
 from vadboard.plugin import BINARY, FRAMES, Bools, Context, Floats, Labels, Metric, Output, Sums, Tally, note, ratio
+from vadboard_plugins.metrics.tables.tallies import row_mean
 
 
 def flag(scores: Floats, threshold: float) -> Bools:
@@ -14,14 +15,14 @@ def flag(scores: Floats, threshold: float) -> Bools:
 
 
 class Accuracy(Metric):
-    """Share of frames on the right side of a threshold."""
+    """Share of frames or rows on the right side of a threshold."""
 
     kinds = (BINARY,)
 
     threshold: float = 0.5
 
     def tally(self, truth: Labels, scores: Floats, context: Context) -> Tally:
-        return Sums(ratio, truth.count(flag(scores, self.threshold) == truth.values), truth.lengths)
+        return row_mean(truth, flag(scores, self.threshold) == truth.values)
 
 
 class Far(Metric):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vadboard._base.arrays import Floats
-from vadboard.stats._estimate import LEVEL, Estimate, difference, spread_of_runs, uncertainties, uncertainty
+from vadboard._inference.estimate import LEVEL, Estimate, difference, spread_of_runs, uncertainties, uncertainty
 
 SIGNIFICANCE = 0.05
 

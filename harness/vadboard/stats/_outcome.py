@@ -1,0 +1,77 @@
+"""The one result type, and the checks on what goes in."""
+
+import math
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from vadboard._base.arrays import Floats, as_floats
+from vadboard._base.errors import InputError
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a test or an interval gives. A field that does not apply, or is undefined, is None."""
+
+    method: str
+    estimate: float | None = None
+    """For two samples, the first less the second."""
+    interval: tuple[float, float] | None = None
+    statistic: float | None = None
+    freedom: tuple[float, ...] = ()
+    p: float | None = None
+    """Two-sided."""
+    reason: str = ""
+    """Why there is no p or interval."""
+
+
+def outcome(
+    method: str, *, estimate: Any = None, interval: Any = None, statistic: Any = None, freedom: Any = (), p: Any = None
+) -> Outcome:
+    estimate = None if estimate is None or not math.isfinite(estimate) else float(estimate)
+    evidence = [one for one in (statistic, p, *(() if interval is None else interval)) if one is not None]
+    if not np.isfinite(evidence).all():
+        return Outcome(method, estimate, reason="the data have no spread")
+    bounds = None if interval is None else (float(interval[0]), float(interval[1]))
+    statistic, p = (None if one is None else float(one) for one in (statistic, p))
+    return Outcome(method, estimate, bounds, statistic, tuple(map(float, freedom)), p)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """What SciPy would warn of comes back as the outcome's reason."""
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore", RuntimeWarning)
+        yield
+
+
+def sample(values: Any, fewest: int = 2) -> Floats:
+    numbers = as_floats(values)
+    if numbers.ndim != 1 or len(numbers) < fewest:
+        raise InputError(f"a sample has shape {numbers.shape}. Give a flat list of {fewest} or more numbers.")
+    if not (finite := np.isfinite(numbers)).all():
+        raise InputError(f"value {finite.argmin()} is {numbers[~finite][0]}. Leave out or mend what is not finite.")
+    return numbers
+
+
+def paired(a: Any, b: Any) -> tuple[Floats, Floats]:
+    first, second = sample(a), sample(b)
+    if len(first) != len(second):
+        raise InputError(f"paired samples have {len(first)} and {len(second)} values. Give one of each for every item.")
+    return first, second
+
+
+def checked_level(level: float) -> float:
+    if not 0 < level < 1:
+        raise InputError(f"the level is {level}. Give it as a share, such as 0.95.")
+    return level
+
+
+def chosen(method: str, *known: str) -> str:
+    if method not in known:
+        raise InputError(f"there is no method {method!r}. Choose from {', '.join(known)}.")
+    return method

@@ -1,0 +1,110 @@
+"""Two models on the same items or folds."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import numpy as np
+from scipy import stats
+
+from vadboard._base.arrays import Floats, as_floats
+from vadboard._base.errors import InputError
+from vadboard._base.ordering import placements
+from vadboard.stats._outcome import Outcome, chosen, outcome, paired, quietly, sample
+
+# Differences of decimals that agree on paper must tie.
+_DIGITS = 12
+
+
+def _differences(a: Any, b: Any) -> Floats:
+    first, second = paired(a, b)
+    scale = 10.0 ** np.ceil(np.log10(max(np.abs(first).max(), np.abs(second).max()) or 1))
+    return np.asarray(np.round((first - second) / scale, _DIGITS) * scale)
+
+
+def _student(method: str, estimate: float, variance: float, freedom: float) -> Outcome:
+    if not variance > 0:
+        return outcome(method, estimate=estimate, p=np.nan if estimate else 1)
+    law = stats.norm() if np.isinf(freedom) else stats.t(freedom)
+    statistic, reach = estimate / variance**0.5, law.ppf(0.975) * variance**0.5
+    return outcome(
+        method,
+        estimate=estimate,
+        interval=(estimate - reach, estimate + reach),
+        statistic=statistic,
+        freedom=[] if np.isinf(freedom) else [freedom],
+        p=2 * law.sf(abs(statistic)),
+    )
+
+
+def paired_t(a: Any, b: Any) -> Outcome:
+    gaps = _differences(a, b)
+    if not np.ptp(gaps):
+        return _student("paired-t", gaps[0], 0, 0)
+    with quietly():
+        found = stats.ttest_1samp(gaps, 0)
+    evidence = {"interval": found.confidence_interval(), "statistic": found.statistic, "p": found.pvalue}
+    return outcome("paired-t", estimate=gaps.mean(), freedom=[found.df], **evidence)
+
+
+def corrected_resampled_t(a: Any, b: Any, *, train: int, test: int) -> Outcome:
+    """Nadeau and Bengio's, for splits whose training sets overlap. `train` and `test` are one split's sizes."""
+    if min(train, test) < 1:
+        raise InputError("train and test are the sizes of one split. Give 1 or more for each.")
+    gaps = _differences(a, b)
+    variance = (1 / len(gaps) + test / train) * gaps.var(ddof=1) * bool(np.ptp(gaps))
+    return _student("corrected-resampled-t", gaps.mean(), variance, len(gaps) - 1)
+
+
+def five_by_two_cv(a: Any, b: Any) -> Outcome:
+    """Dietterich's, from each model's scores in five repeats of two folds. Its estimate is the first fold's."""
+    if as_floats(a).shape != (5, 2) or as_floats(b).shape != (5, 2):
+        raise InputError("5x2cv needs each model's scores as five rows of two.")
+    gaps = _differences(np.ravel(a), np.ravel(b)).reshape(5, 2)
+    return _student("5x2cv", gaps[0, 0], gaps.var(axis=1, ddof=1).mean(), 5)
+
+
+def wilcoxon(a: Any, b: Any) -> Outcome:
+    """The signed-rank test. Equal pairs are dropped; the estimate is the median of the other differences."""
+    gaps = _differences(a, b)
+    if not gaps.any():
+        return outcome("wilcoxon", estimate=0, p=1)
+    found = stats.wilcoxon(gaps[gaps != 0])
+    return outcome("wilcoxon", estimate=np.median(gaps[gaps != 0]), statistic=found.statistic, p=found.pvalue)
+
+
+def mcnemar(
+    only_a: int, only_b: int, *, method: Literal["mid-p", "exact", "classic", "corrected"] = "mid-p"
+) -> Outcome:
+    """From how many items only a, and only b, got right."""
+    name = f"mcnemar-{chosen(method, 'mid-p', 'exact', 'classic', 'corrected')}"
+    if any(count < 0 or count % 1 for count in sample([only_a, only_b])):
+        raise InputError("McNemar's test takes two counts. Give whole numbers from 0.")
+    gap, total, fewer = only_a - only_b, int(only_a + only_b), int(min(only_a, only_b))
+    if not gap:
+        return outcome(name, estimate=0, p=1)
+    if method in ("classic", "corrected"):
+        statistic = (abs(gap) - (method == "corrected")) ** 2 / total
+        return outcome(name, estimate=gap, statistic=statistic, freedom=[1], p=stats.chi2.sf(statistic, 1))
+    p = stats.binomtest(fewer, total).pvalue - (method == "mid-p") * stats.binom.pmf(fewer, total, 0.5)
+    return outcome(name, estimate=gap, statistic=fewer, p=p)
+
+
+def delong(labels: Any, a: Any, b: Any) -> Outcome:
+    """The difference of two AUCs on independent rows, which the frames of a video are not."""
+    if isinstance(labels, Mapping) or any(np.ndim(label) for label in list(labels)[:1]):
+        raise InputError("DeLong's test needs independent rows, which frames are not. Use vadboard.compare.")
+    (truth, first), (_, second) = paired(labels, a), paired(labels, b)
+    if not np.isin(truth, (0, 1)).all():
+        raise InputError("the labels must be 0 or 1.")
+    if min(truth.sum(), (1 - truth).sum()) < 2:
+        return Outcome("delong", reason="it needs two rows of each label")
+    pairs = zip(placements(truth == 1, first), placements(truth == 1, second), strict=True)
+    return delong_of_placements(*(own - other for own, other in pairs))
+
+
+def delong_of_placements(positives: Floats, negatives: Floats) -> Outcome:
+    """From the differences between two models' placements."""
+    if min(len(positives), len(negatives)) < 2:
+        return Outcome("delong", reason="it needs two rows of each label")
+    variance = sum(own.var(ddof=1) / len(own) for own in (positives, negatives))
+    return _student("delong", positives.mean(), variance, np.inf)

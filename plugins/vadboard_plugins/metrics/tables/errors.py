@@ -1,0 +1,178 @@
+"""Errors of predicted values. An error is the prediction less the truth, except in MPE."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta
+
+from vadboard.plugin import VALUES, Context, Floats, InputError, Metric, Output, RowValues, Tally, ratio, read_table
+from vadboard_plugins.metrics.tables.tallies import Described, by_weight, row_mean, row_sums
+
+_SIZE = Output("lower", (0, None), "")
+_SIGNED = Output(None, (None, None), "")
+_SIGNED_SHARE = Output(None, (None, None), undefined="a true value is 0")
+_EXTREME = "the bootstrap is unsound for a maximum"
+
+
+def _root_mean_square(truth: RowValues, errors: Floats) -> Tally:
+    return row_sums(lambda rows, total: np.sqrt(ratio(total, rows)), truth, errors**2)
+
+
+class _OfValues(Metric):
+    kinds = (VALUES,)
+    outputs = {"": _SIZE}
+
+
+class SummedError(_OfValues):
+    """The sum of the errors."""
+
+    outputs = {"": _SIGNED}
+
+    def tally(self, truth: RowValues, values: Floats, context: Context) -> Tally:
+        return row_sums(lambda rows, total: total, truth, values - truth.values)
+
+
+class MeanError(_OfValues):
+    """The mean error, or bias."""
+
+    outputs = {"": _SIGNED}
+
+    def tally(self, truth: RowValues, values: Floats, context: Context) -> Tally:
+        return row_mean(truth, values - truth.values)
+
+
+class Mae(_OfValues):
+    """Mean absolute error."""
+
+    def tally(self, truth: RowValues, values: Floats, context: Context) -> Tally:
+        return row_mean(truth, np.abs(values - truth.values))
+
+
+class Mse(_OfValues):
+    """Mean squared error."""
+
+    def tally(self, truth: RowValues, values: Floats, context: Context) -> Tally:
+        return row_mean(truth, (values - truth.values) ** 2)
+
+
+class Rmse(_OfValues):
+    """Root of the mean squared error."""
+
+    def tally(self, truth: RowValues, values: Floats, context: Context) -> Tally:
+        return _root_mean_square(truth, values - truth.values)
+
+
+class Rmsle(_OfValues):
+    """RMSE of log(1 + value)."""
+
+    outputs = {"": Output("lower", (0, None), "", "a value is -1 or less")}
+
+    def tally(self, truth: RowValues, values: Floats, context: Context) -> Tally:
+        with np.errstate(all="ignore"):
+            return _root_mean_square(truth, np.log1p(values) - np.log1p(truth.values))
+
+
+class Nrmse(_OfValues):
+    """RMSE over the true values' mean (its size), range or standard deviation."""
+
+    by: Literal["mean", "range", "std"] = "mean"
+
+    def tally(self, truth: RowValues, values: Floats, context: Context) -> Tally:
+        def value(weights: Floats) -> float:
+            mean, extent = np.average(truth.values, weights=weights), np.ptp(truth.values[weights > 0])
+            spread = np.sqrt(np.average((truth.values - mean) ** 2, weights=weights)) if extent else 0
+            scale = {"mean": abs(mean), "range": extent, "std": spread}[self.by]
+            return float(ratio(np.sqrt(np.average((values - truth.values) ** 2, weights=weights)), scale))
+
+        unsound = _EXTREME if self.by == "range" else None
+        output = Output("lower", (0, None), undefined=f"the true values' {self.by} is 0", no_interval=unsound)
+        return Described(by_weight(truth, value), {"": output})
+
+
+class Rae(_OfValues):
+    """Relative absolute error: the absolute errors over those of always guessing the true mean."""
+
+    outputs = {"": Output("lower", (0, None), undefined="the true values are all alike")}
+
+    def tally(self, truth: RowValues, values: Floats, context: Context) -> Tally:
+        def value(weights: Floats) -> float:
+            blind = weights @ np.abs(truth.values - np.average(truth.values, weights=weights))
+            return (
+                float(weights @ np.abs(values - truth.values) / blind) if np.ptp(truth.values[weights > 0]) else np.nan
+            )
+
+        return by_weight(truth, value)
+
+
+class Mape(_OfValues):
+    """Mean absolute percentage error."""
+
+    outputs = {"": Output("lower", (0, None), undefined="a true value is 0")}
+
+    def tally(self, truth: RowValues, values: Floats, context: Context) -> Tally:
+        return row_mean(truth, np.abs(ratio(values - truth.values, truth.values)))
+
+
+class Mpe(_OfValues):
+    """Mean percentage error: the mean of (truth - prediction) / truth."""
+
+    outputs = {"": _SIGNED_SHARE}
+
+    def tally(self, truth: RowValues, values: Floats, context: Context) -> Tally:
+        return row_mean(truth, ratio(truth.values - values, truth.values))
+
+
+class Mnb(_OfValues):
+    """Mean normalized bias: the mean of (prediction - truth) / truth."""
+
+    outputs = {"": _SIGNED_SHARE}
+
+    def tally(self, truth: RowValues, values: Floats, context: Context) -> Tally:
+        return row_mean(truth, ratio(values - truth.values, truth.values))
+
+
+class Nmb(_OfValues):
+    """Normalized mean bias: the summed error over the sum of the true values."""
+
+    outputs = {"": Output(None, (None, None), undefined="the true values add up to 0")}
+
+    def tally(self, truth: RowValues, values: Floats, context: Context) -> Tally:
+        return row_sums(lambda rows, errors, total: ratio(errors, total), truth, values - truth.values, truth.values)
+
+
+class Mase(_OfValues):
+    """MAE over that of repeating the value of one season before, on the training series."""
+
+    outputs = {"": Output("lower", (0, None), "", "the training series never changes")}
+
+    train: Path
+    """A table with the column `value`, in time order."""
+    season: Annotated[int, Meta(ge=1)] = 1
+
+    def tally(self, truth: RowValues, values: Floats, context: Context) -> Tally:
+        series = read_table(self.train, ("value",)).numbers("value")
+        if len(series) <= self.season:
+            raise InputError(f"{self.train} is no longer than a season. Give a longer series.")
+        naive = np.abs(series[self.season :] - series[: -self.season]).mean()
+        return row_mean(truth, ratio(np.abs(values - truth.values), naive))
+
+
+class MaxError(_OfValues):
+    """The largest absolute error."""
+
+    outputs = {"": Output("lower", (0, None), "", no_interval=_EXTREME)}
+
+    def tally(self, truth: RowValues, values: Floats, context: Context) -> Tally:
+        return by_weight(truth, lambda weights: np.abs(values - truth.values)[weights > 0].max())
+
+
+class Huber(_OfValues):
+    """Half the squared error up to delta, and linear beyond."""
+
+    delta: Annotated[float, Meta(gt=0)] = 1.0
+
+    def tally(self, truth: RowValues, values: Floats, context: Context) -> Tally:
+        from scipy.special import huber
+
+        return row_mean(truth, huber(self.delta, values - truth.values))

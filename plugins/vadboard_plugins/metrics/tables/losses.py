@@ -1,0 +1,110 @@
+"""The mean loss of a score, and how spread out probabilities are."""
+
+from typing import Any
+
+import numpy as np
+
+from vadboard.plugin import (
+    BINARY,
+    CLASSES,
+    LABEL_SETS,
+    ClassScores,
+    Context,
+    Floats,
+    InputError,
+    Labels,
+    Metric,
+    Output,
+    Outputs,
+    RowClasses,
+    Tally,
+    ratio,
+)
+from vadboard_plugins.metrics.tables.decisions import decided, distributions, probabilities
+from vadboard_plugins.metrics.tables.tallies import Cells, Described, row_mean, row_sums
+
+NEAR_ZERO = "a distance cannot be below 0, so near there draws only overstate it"
+
+
+class Brier(Metric):
+    """The mean squared error of probabilities. For many classes it is summed over them, and so runs to 2."""
+
+    kinds = (BINARY, CLASSES)
+    outputs = {"": Output("lower", unit="")}
+    topic = "calibration"
+
+    def tally(self, truth: Labels | RowClasses, scores: Any, context: Context) -> Tally:
+        errors = (probabilities(truth, scores) - truth.values) ** 2
+        if isinstance(truth, Labels):
+            return row_mean(truth, errors)
+        tally = row_mean(truth, errors.sum(axis=1))
+        return Described(tally, {"": Output("lower", (0, None), "")}, sample=tally.samples)
+
+
+class Nll(Metric):
+    """Log loss, or cross-entropy: the mean of minus the log of the true class's probability, with no clipping."""
+
+    kinds = (BINARY, CLASSES)
+    outputs = {"": Output("lower", (0, None), "nats", "a true label has probability 0, which makes it infinite")}
+    topic = "calibration"
+
+    def tally(self, truth: Labels | RowClasses, scores: Any, context: Context) -> Tally:
+        true, shares = distributions(truth, scores)
+        with np.errstate(divide="ignore"):
+            return row_mean(truth, -np.log(shares[true]))
+
+
+class Hinge(Metric):
+    """The hinge loss of margins. For many classes, Crammer and Singer's."""
+
+    kinds = (BINARY, CLASSES)
+    outputs = {"": Output("lower", (0, None), "", "it needs two classes")}
+
+    def tally(self, truth: Labels | RowClasses, scores: Any, context: Context) -> Tally:
+        if isinstance(truth, Labels):
+            return row_mean(truth, np.maximum(0, 1 - np.where(truth.values, scores, -scores)))
+        if scores.are_decisions:
+            raise InputError("it needs margins, and these are labels. Give a column of scores for each class.")
+        rival = np.where(truth.values, -np.inf, scores.values).max(axis=1)
+        return row_mean(truth, np.maximum(0, 1 + rival - scores.values[truth.values]))
+
+
+class Uncertainty(Metric):
+    """The mean entropy and Gini impurity of the predicted probabilities."""
+
+    kinds = (BINARY, CLASSES)
+    outputs = {"entropy": Output(None, (0, None), "nats"), "gini": Output(None, unit="")}
+
+    def tally(self, truth: Labels | RowClasses, scores: Any, context: Context) -> Tally:
+        from scipy.special import entr
+
+        shares = distributions(truth, scores)[1]
+        return row_sums(
+            lambda rows, entropy, gini: {"entropy": ratio(entropy, rows), "gini": ratio(gini, rows)},
+            truth,
+            entr(shares).sum(axis=1),
+            np.maximum(0, 1 - (shares**2).sum(axis=1)),
+        )
+
+
+class LabelDistribution(Metric):
+    """How far the shares of the predicted labels are from those of the true ones."""
+
+    kinds = (CLASSES, LABEL_SETS)
+    outputs = {
+        "total-variation": Output("lower", undefined="no label is true, or none predicted", no_interval=NEAR_ZERO),
+        "kl": Output("lower", (0, None), "nats", "a true label is never predicted", no_interval=NEAR_ZERO),
+        "cross-entropy": Output("lower", (0, None), "nats", "a true label is never predicted"),
+    }
+
+    threshold: float = 0.5
+
+    def tally(self, truth: RowClasses, scores: ClassScores, context: Context) -> Tally:
+        from scipy.special import rel_entr, xlogy
+
+        def formula(sums: Floats) -> Outputs:
+            true, own = (ratio(counts, counts.sum(axis=0)) for counts in np.split(sums, 2))
+            parts = np.abs(true - own) / 2, rel_entr(true, own), -xlogy(true, own)
+            return {name: part.sum(axis=0) for name, part in zip(self.outputs, parts, strict=True)}
+
+        return Cells.of(formula, np.hstack([truth.values, decided(truth, scores, self.threshold)]))

@@ -1,0 +1,181 @@
+"""Tables of rows: metrics, bad input, fitted steps, classic tests and figures."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import special
+from scipy import stats as scipy_stats
+from sklearn import metrics as sk
+from sklearn.calibration import _SigmoidCalibration
+from sklearn.datasets import load_breast_cancer
+from sklearn.isotonic import IsotonicRegression
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.preprocessing import scale
+
+import vadboard
+from table_oracles import EARLIER, OF_BINARY, OF_CLASSES, OF_LABEL_SETS, OF_VALUES, SEX
+from vadboard import stats
+from vadboard._registry.registry import STEPS, Registry
+from vadboard.plugin import Labels, RowLabels
+
+RANDOM = np.random.default_rng(0)
+Y = RANDOM.integers(2, size=200)
+S = (0.01 + 0.25 * Y + 0.73 * RANDOM.random(200)).round(2)
+CLASS, SETS = RANDOM.integers(3, size=200), RANDOM.random((200, 3)) < 0.4
+P = special.softmax(np.eye(3)[CLASS] + RANDOM.normal(size=(200, 3)), axis=1)
+V = RANDOM.uniform(3, 9, 200).round(1)
+W = (V + RANDOM.uniform(-2, 2, 200)).round(1)
+BY_CLASS = dict(zip("abc", P.T, strict=True))
+SORTS = {
+    "binary": (OF_BINARY, Y, S, {"label": Y, "sex": SEX}, {"score": S}),
+    "classes": (OF_CLASSES, CLASS, P, {"label": np.array(list("abc"))[CLASS]}, BY_CLASS),
+    "sets": (OF_LABEL_SETS, SETS, P, {"labels": [";".join(np.array(list("abc"))[row]) for row in SETS]}, BY_CLASS),
+    "values": (OF_VALUES, V, W, {"value": V}, {"value": W}),
+}
+
+
+def save(name, first=0, **columns):
+    rows = (",".join(map(str, [first + place, *row])) for place, row in enumerate(zip(*columns.values(), strict=True)))
+    Path(f"{name}.csv").write_text("\n".join([",".join(["id", *columns]), *rows]))
+
+
+def scored(metrics, dataset="table", **options):
+    return vadboard.score(dataset, "mine.csv", data="truth.csv", metrics=metrics, results=None, **options).results[0]
+
+
+@pytest.mark.parametrize(("sort", "spec"), [(sort, spec) for sort, own in SORTS.items() for spec in own[0]])
+def test_equals_its_oracle(sort, spec):
+    oracles, true, own, truth, predictions = SORTS[sort]
+    save("truth", **truth), save("mine", **predictions), save("earlier", score=EARLIER, value=EARLIER)
+    expected = oracles[spec](true, own)
+    found = {one.signature.output: one.value for one in scored(spec, bootstrap=0).measures}
+    assert found == pytest.approx(expected if isinstance(expected, dict) else {"": expected}, rel=1e-6)
+
+
+@pytest.mark.parametrize("spec", [spec for spec in OF_BINARY if "sex" not in spec and "earlier" not in spec])
+def test_frames_give_what_rows_do(spec):
+    np.savez("labels.npz", a=Y[:70], b=Y[70:])
+    board = vadboard.score("masks", {"m": {"a": S[:70], "b": S[70:]}}, data="labels.npz", metrics=spec, bootstrap=0)
+    expected = OF_BINARY[spec](Y, S)
+    found = {one.signature.output: one.value for one in board.results[0].measures}
+    assert found == pytest.approx(expected if isinstance(expected, dict) else {"": expected}, rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("truth", "mine", "metric", "words"),
+    [
+        ("007,1\n7,0", "score\n007,2.5\n7,0", "ece", "row 007 has the score 2.5.*--post sigmoid"),
+        ("007,1\n8,0", "score\n7,1\n8,0", "auc", "line 2.*write it as '007'"),
+        ("1,1\n1,0", "score\n1,1", "auc", "line 3.*on line 2 too"),
+        ("1,1\n2,0", "score\n1,1", "auc", "no prediction for 1 row: 2"),
+        ("1,1\n2,", "score\n1,1\n2,0", "auc", "line 3.*label is missing"),
+        ("1,cat\n2,dog", "label\n1,cat\n2,cow", "confusion", "line 3.*'cow' is not among"),
+        ("1,cat\n2,dog", "score\n1,1\n2,0", "confusion", "positive=dog"),
+        ("1,cat\n2,dog", "score\n1,1\n2,0", "auc", "positive=dog"),
+        ("1,cat\n2,dog", "cat,dog,cow\n1,1,0,2\n2,0,1,0", "top-k", "cow is no class"),
+        ("1,cat\n2,dog", "cat,dog\n1,1,1\n2,0,1", "nll", "row 1 add up to 2"),
+    ],
+)
+def test_bad_input_names_the_row_and_the_remedy(truth, mine, metric, words):
+    Path("truth.csv").write_text(f"id,label\n{truth}")
+    Path("mine.csv").write_text(f"id,{mine}")
+    with pytest.raises(vadboard.InputError, match=words):
+        scored(metric)
+
+
+def test_division_by_zero_is_null_with_the_reason():
+    save("truth", label=["TRUE", "0.0"]), save("mine", score=[0, 0.1])
+    result = scored(["confusion", "nll"])
+    assert [result[key].value for key in ("confusion.precision", "confusion.recall", "nll")] == [None, 0, None]
+    assert "confusion.precision is undefined: nothing is flagged." in result.notes
+
+
+def test_rows_of_one_patient_are_drawn_together():
+    save("truth", label=np.repeat(Y[:40], 9), patient=np.repeat(range(40), 9)), save("mine", score=np.repeat(S[:40], 9))
+    rows, patients = (np.ptp(scored("brier", own)["brier"].interval) for own in ("table", "table:resample-by=patient"))
+    assert patients / rows == pytest.approx(3, rel=0.2)
+
+
+def applied(spec, labels=Y, groups=None):
+    truth = RowLabels(tuple(f"r{row}" for row in range(200)), labels == 1, np.arange(201))
+    return Registry().build(STEPS, spec).component.apply_in_groups(truth, S, groups or truth.ids)[1]
+
+
+def test_steps_fitted_on_a_file_equal_scikit_learn():
+    y, s = Y[:120], S[:120]
+    save("other", label=y, score=s)
+    fpr, tpr, cuts = sk.roc_curve(y, s, drop_intermediate=False)
+    slope = LogisticRegression(C=1e12, fit_intercept=False, tol=1e-9).fit(special.logit(s)[:, None], y).coef_[0, 0]
+    assert applied("platt:fit=other.csv") == pytest.approx(_SigmoidCalibration().fit(s, y).predict(S), abs=1e-4)
+    assert applied("isotonic:fit=other.csv") == pytest.approx(
+        IsotonicRegression(out_of_bounds="clip").fit(s, y).predict(S)
+    )
+    assert applied("temperature:fit=other.csv") == pytest.approx(special.expit(slope * special.logit(S)), abs=1e-4)
+    aims = {"": tpr - fpr, ",recall=0.9": tpr >= 0.9, ",fpr=0.2": tpr * (fpr <= 0.2)}
+    for aim, merit in (aims | {",miss-cost=3": 3 * tpr * y.sum() - fpr * (1 - y).sum()}).items():
+        assert (applied(f"threshold:fit=other.csv{aim}")[:120] == (s >= cuts[(1.0 * merit).round(9).argmax()])).all()
+
+
+@pytest.mark.parametrize("step", ["platt", "isotonic", "temperature", "threshold"])
+def test_a_step_never_learns_from_the_group_that_it_scores(step):
+    groups, changed = [str(row // 20) for row in range(200)], np.r_[1 - Y[:20], Y[20:]]
+    assert (applied(step, Y, groups)[:20] == applied(step, changed, groups)[:20]).all()
+    frames = (Labels.of({str(v): own[20 * v :][:20] for v in range(10)}) for own in (Y, changed))
+    first, second = (Registry().build(STEPS, step).component.apply(truth, S)[1] for truth in frames)
+    assert (first[:20] == second[:20]).all()
+    save("truth", label=Y), save("mine", score=S)
+    for first_id, words in ((0, "also being scored"), (500, "under other ids")):
+        save("other", first_id, label=Y, score=S)
+        with pytest.raises(vadboard.InputError, match=words):
+            scored("brier", post=f"{step}:fit=other.csv")
+
+
+def test_breast_cancer_from_classifiers_to_figures(cli):
+    x, y = load_breast_cancer(return_X_y=True)
+    x, y = scale(x), 1 - y
+    save("truth", label=y[1::2])
+    models = {"bayes": GaussianNB(), "linear": LogisticRegression()}
+    a, b = scores = [model.fit(x[::2], y[::2]).predict_proba(x[1::2])[:, 1] for model in models.values()]
+    for name, own in zip(models, scores, strict=True):
+        save(name, score=own)
+    metrics = ["auc", "accuracy", "brier", "confusion", "ece", "lift", "gain", "net-benefit"]
+    board = vadboard.score("table", ["bayes.csv", "linear.csv"], data="truth.csv", metrics=metrics, bootstrap=100)
+    calibrated = vadboard.score("table", "platt=bayes.csv", data="truth.csv", metrics="brier", post="platt")
+    assert calibrated.results[0]["brier"].value < board.results[0]["brier"].value
+    true = y[1::2]
+    right_a, right_b = (a > 0.5) == true, (b > 0.5) == true
+    expected = {
+        ("delong", "auc"): stats.delong(true, a, b).p,
+        ("mcnemar", "accuracy"): stats.mcnemar(sum(right_a & ~right_b), sum(right_b & ~right_a)).p,
+        ("paired-t", "brier"): scipy_stats.ttest_rel((a - true) ** 2, (b - true) ** 2).pvalue,
+    }
+    for (test, metric), p in expected.items():
+        assert vadboard.compare("table", list(models), metrics=metric, test=test).comparisons[0].p == pytest.approx(p)
+    for what in ("confusion", "reliability", "lift", "gain", "decision"):
+        vadboard.plot(what, "table", f"{what}.png")
+        assert Path(f"{what}.png").stat().st_size > 10_000
+    assert f">{sum(right_a & (true == 0))}</td>" in board.render("html")
+    assert "Grey: flag all, flag none" in board.render("html")
+
+
+def test_a_private_page_shows_no_points(cli):
+    save("truth", value=V), save("mine", value=W)
+    vadboard.score("table", "mine.csv", data="truth.csv", metrics="bland-altman", bootstrap=0)
+    vadboard.plot("bland-altman", "table", "limits.png")
+    assert cli("board", "--format", "html").out.count("<circle") == 200
+    assert "<circle" not in cli("board", "--format", "html", "--private").out
+
+
+def test_frames_refuse_tests_of_rows_and_are_tested_by_video():
+    np.savez("labels.npz", **dict(zip("abcdefgh", Y.reshape(8, -1), strict=True)))
+    models = {name: dict(zip("abcdefgh", own.reshape(8, -1), strict=True)) for name, own in (("x", S), ("y", EARLIER))}
+    vadboard.score("masks", models, data="labels.npz", metrics=["auc", "accuracy"], bootstrap=20)
+    for test in ("delong", "mcnemar"):
+        with pytest.raises(vadboard.InputError, match=r"independent rows.*suit bootstrap, paired-t, wilcoxon"):
+            vadboard.compare("masks", ["x", "y"], test=test)
+    each = [list(map(sk.roc_auc_score, Y.reshape(8, -1), own.reshape(8, -1))) for own in (S, EARLIER)]
+    found = vadboard.compare("masks", ["x", "y"], test="wilcoxon").comparisons[0]
+    assert found.p == pytest.approx(scipy_stats.wilcoxon(*each).pvalue)
+    assert "each of 8 videos alone" in found.sentence
