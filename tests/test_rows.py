@@ -18,7 +18,7 @@ import vadboard
 from table_oracles import EARLIER, OF_BINARY, OF_CLASSES, OF_LABEL_SETS, OF_VALUES, SEX
 from vadboard import stats
 from vadboard._registry.registry import STEPS, Registry
-from vadboard.plugin import Labels, RowLabels
+from vadboard.plugin import Labels, RowLabels, read_table
 
 RANDOM = np.random.default_rng(0)
 Y = RANDOM.integers(2, size=200)
@@ -179,3 +179,11 @@ def test_frames_refuse_tests_of_rows_and_are_tested_by_video():
     found = vadboard.compare("masks", ["x", "y"], test="wilcoxon").comparisons[0]
     assert found.p == pytest.approx(scipy_stats.wilcoxon(*each).pvalue)
     assert "each of 8 videos alone" in found.sentence
+
+
+def test_the_quick_way_through_a_plain_table_gives_what_the_slow_way_does():
+    save("plain", label=np.arange(45_001) % 7, site=["a", "", "é"] * 15_000 + ["b"])
+    Path("padded.csv").write_text(Path("plain.csv").read_text().replace(",", " , "))
+    quick, slow = (read_table(Path(name), ("id",)) for name in ("plain.csv", "padded.csv"))
+    assert [quick.text(name) for name in quick.columns] == [slow.text(name) for name in slow.columns]
+    assert (quick.lines == slow.lines).all()

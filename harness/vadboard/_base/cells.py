@@ -34,10 +34,11 @@ def whole_number(cell: str) -> int:
 
 def parse_numbers(cells: Array, usual_mark: str, where: Callable[[int], str], *, whole: bool = False) -> Floats:
     """A column of text as finite numbers. `usual_mark` is the decimal mark that goes with the separator."""
-    _refuse_unclear_marks(cells, usual_mark, where, whole)
-    plain = cells
+    plain, joined = cells, "".join(cells.tolist())
+    if "," in joined or usual_mark != "." or whole:
+        _refuse_unclear_marks(cells, usual_mark, where, whole)
     for written, meant in ((",", "."), (_MINUS_SIGN, "-"), ("_", "?")):  # float() would take 1_0 for 10
-        if (np.strings.find(plain, written) >= 0).any():
+        if written in joined:
             plain = np.strings.replace(plain, written, meant)
     try:
         numbers = plain.astype(np.float64)

@@ -124,5 +124,25 @@ def gather_columns(path: Path, separator: str, names: Sequence[str], rows: Itera
     return Table(path, columns, np.concatenate(lines), separator)
 
 
+def plain_columns(path: Path, separator: str, names: Sequence[str], text: str, header: Row) -> Table | None:
+    """What programs write, split five times as fast: full rows, with no quotes, spaces, comments or second header."""
+    body = text.split("\n", header.line)[-1].rstrip("\n") + "\n"
+    cell, mark, width = f'[^{separator}\\s"#]', re.escape(separator), len(names)
+    is_plain = (
+        separator != " " and width > 1 and re.fullmatch(f"(?:{cell}++(?:{mark}{cell}*+){{{width - 1}}}\n)++", body)
+    )
+    if not is_plain or f"\n{header.cells[0]}{separator}" in f"\n{body}":
+        return None
+    columns = {name: np.empty(body.count("\n"), TEXT) for name in names if name}
+    done = 0
+    for batch in re.finditer(f"(?:.*+\n){{1,{_ROWS_AT_ONCE}}}+", body):
+        cells = batch[0][:-1].replace("\n", separator).split(separator)
+        for place, name in enumerate(names):
+            if name:
+                columns[name][done : done + _ROWS_AT_ONCE] = cells[place::width]
+        done += len(cells) // width
+    return Table(path, columns, np.arange(done) + header.line + 1, separator)
+
+
 def usual_mark(separator: str) -> str:
     return "," if separator == ";" else "."

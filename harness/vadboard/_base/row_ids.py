@@ -45,6 +45,6 @@ def label_keys(cell: str) -> list[str]:
 
 def distinct_cells(table: Table, column: str) -> tuple[list[str], Ints]:
     """The different cells of a column, and which of them each row has."""
-    codes: dict[str, int] = {}
-    rows = np.fromiter((codes.setdefault(cell, len(codes)) for cell in table.text(column)), np.int64, len(table))
-    return list(codes), rows
+    cells = table.text(column)
+    codes = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
+    return list(codes), np.fromiter(map(codes.__getitem__, cells), np.int64, len(cells))

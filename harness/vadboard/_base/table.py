@@ -10,7 +10,7 @@ import numpy as np
 
 from vadboard._base.arrays import Floats
 from vadboard._base.cells import TEXT, parse_numbers
-from vadboard._base.columns import PlainNumbers, Table, gather_columns, usual_mark
+from vadboard._base.columns import PlainNumbers, Table, gather_columns, plain_columns, usual_mark
 from vadboard._base.errors import InputError, blame, listed
 from vadboard._base.files import files_under, read_text
 from vadboard._base.notes import note
@@ -49,6 +49,8 @@ def read_table(
             note("A file has a header of its own, which was used in place of `columns`.")
         if repeated := sorted({name for name in names if name and names.count(name) > 1}):
             raise InputError(f"line {header.line}: the column {listed(repeated)} stands twice. Rename one.")
+        if plain := plain_columns(path, separator, names, text, header):
+            return plain
         # Files joined end to end repeat their header.
         return gather_columns(path, separator, names, (row for row in rows if row.cells != header.cells))
 

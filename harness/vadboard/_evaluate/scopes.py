@@ -43,17 +43,16 @@ class Scope:
 
     @cached_property
     def units(self) -> Units:
-        ids, groups = self.benchmark.ids, self.benchmark.groups
-        members = sorted(self.items.tolist(), key=ids.__getitem__)
-        names = sorted({groups[item] for item in members})
-        block = dict(zip(names, assign_blocks(len(names), self.bootstrap.seed).tolist(), strict=True))
-        of_item = np.full(len(ids), -1)
-        of_item[members] = [block[groups[item]] for item in members]
+        ids, of_item = self.benchmark.ids, np.full(len(self.benchmark.ids), -1)
+        members = np.array(sorted(self.items.tolist(), key=ids.__getitem__))
+        names = member_ids = np.array(ids, object)[members]
+        group = np.arange(len(members))
+        if self.benchmark.resample_by is not None:
+            names, group = np.unique(np.array(self.benchmark.groups, object)[members], return_inverse=True)
+        of_item[members] = assign_blocks(len(names), self.bootstrap.seed)[group]
         count = int(of_item.max()) + 1
-        identity = digest(
-            f"{self.bootstrap.seed} {self.bootstrap.draws}", "\0".join(ids[item] for item in members), of_item[members]
-        )
-        return Units(of_item, count, names if count == len(names) else None, identity[:16])
+        identity = digest(f"{self.bootstrap.seed} {self.bootstrap.draws}", "\0".join(member_ids), of_item[members])
+        return Units(of_item, count, names.tolist() if count == len(names) else None, identity[:16])
 
 
 def build_scopes(benchmark: Benchmark, bootstrap: Bootstrap, by: Iterable[str]) -> list[Scope]:

@@ -83,7 +83,7 @@ def compare_in(table: Table, models: Sequence[str], method: str) -> tuple[list[D
         own = _differences(table, column, valued, method)
         found += own
         for one in own:
-            tally = "" if one.wins is None else f"{one.wins}-{one.losses}-{one.ties}"
+            tally = "" if not (one.wins or one.losses or one.ties) else f"{one.wins}-{one.losses}-{one.ties}"
             figures = signed(one.difference, column.unit), bounds(one.interval, column.unit) or "n/a"
             rows.append([one.metric, one.a, one.b, *figures, p_value(one.p), p_value(one.p_adjusted), tally])
         if len(found) == len(own):  # in words only for the first metric

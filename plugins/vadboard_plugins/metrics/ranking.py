@@ -5,6 +5,7 @@ at each level, and they follow from how many positives and negatives each unit h
 """
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -19,6 +20,8 @@ _FEWEST_DRAWS_AT_ONCE = 16
 # Counting in 32 bits is twice as fast. This leaves room for a formula to add or double two counts.
 _MOST_IN_32_BITS = 1 << 30
 _TINY = 1e-300
+# Batches that outgrow the cache are shared among threads, each of which holds one in memory.
+_MOST_THREADS = 2
 
 
 @dataclass(frozen=True)
@@ -114,6 +117,7 @@ class Ranking:
     def __init__(self, positives: Scores, negatives: Scores) -> None:
         self.positives = positives
         self.negatives = negatives
+        self.workers = 1
         self._formulas: list[Formula] = []
         self._grouped: tuple[bytes, _Pooled | _ByUnit] | None = None
         self._answered: tuple[Any, Ints, dict[Formula, Floats]] | None = None
@@ -125,7 +129,9 @@ class Ranking:
 
     @classmethod
     def shared(cls, truth: Labels, scores: Floats, context: Context) -> "Ranking":
-        return context.shared("ranking", lambda: cls.of(truth.values, scores, truth.positives, truth.lengths))
+        ranking = context.shared("ranking", lambda: cls.of(truth.values, scores, truth.positives, truth.lengths))
+        ranking.workers = context.workers
+        return ranking
 
     def tally(self, formula: Formula, curves: CurveFormula | None = None) -> Tally:
         self._formulas.append(formula)
@@ -153,10 +159,15 @@ class Ranking:
     def _answer(self, counts: "_Pooled | _ByUnit", weights: Ints) -> dict[Formula, Floats]:
         answers = {formula: np.empty(len(weights)) for formula in self._formulas}
         at_once = max(_FEWEST_DRAWS_AT_ONCE, _CELLS_AT_ONCE // counts.levels)
-        for first in range(0, len(weights), at_once):
+
+        def fill(first: int) -> None:
             sweep = counts.sweep(weights[first : first + at_once])
             for formula, answer in answers.items():
                 answer[first : first + at_once] = formula(sweep)
+
+        with ThreadPoolExecutor(min(self.workers, _MOST_THREADS)) as pool:
+            each = pool.map if counts.levels * at_once > _CELLS_AT_ONCE and len(weights) > at_once else map
+            list(each(fill, range(0, len(weights), at_once)))
         return answers
 
 

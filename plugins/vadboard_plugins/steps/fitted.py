@@ -64,7 +64,7 @@ class Fitted(Step):
             mapped[test] = self._learnt(truth.values[train], scores[train])(scores[test])
         note(
             f"A step was cross-fitted on these labels in {self.folds} folds. Each fold has its own mapping, "
-            "so ranking metrics can move a little; intervals hold the mappings fixed."
+            "which can cost several points of AUC: take ranking metrics from the raw scores."
         )
         return mapped
 
