@@ -16,11 +16,13 @@ RELEASES = sorted(Path(__file__).with_name("released").glob("*/"))
 
 
 def run(**options):
-    return vadboard.run("masks", ["frame-diff", "random"], data="labels.npz", videos="videos", cache="cache", **options)
+    return vadboard.run("masks", "model.py:brightest", data="labels.npz", videos="videos", cache="cache", **options)
 
 
 def write_inputs():
     random = np.random.default_rng(0)
+    # Not a built-in, whose entries would rightly be missed once its code changes.
+    Path("model.py").write_text("def brightest(frame):\n    return frame[0].max()\n")
     np.savez("labels.npz", **{video: np.arange(6) > place + 1 for place, video in enumerate("abc")})
     for video in "abc":
         Path("videos", video).mkdir(parents=True)
@@ -51,7 +53,7 @@ def test_a_release_opens_whole(release):
     expected = json.loads(Path("expected.json").read_text())
     assert summary() == {key: pytest.approx(values) for key, values in expected.items()}
     again = run(results=None, bootstrap=0)
-    assert sum("3 of 3 videos came from the cache" in remark for remark in again.remarks) == 2
+    assert sum("3 of 3 videos came from the cache" in remark for remark in again.remarks) == 1
     for result in again.results:
         assert result["auc"].value == expected[f"{result.model} {result['auc'].signature}"][0]
 

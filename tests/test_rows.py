@@ -187,3 +187,36 @@ def test_the_quick_way_through_a_plain_table_gives_what_the_slow_way_does():
     quick, slow = (read_table(Path(name), ("id",)) for name in ("plain.csv", "padded.csv"))
     assert [quick.text(name) for name in quick.columns] == [slow.text(name) for name in slow.columns]
     assert (quick.lines == slow.lines).all()
+
+
+def test_predictions_in_memory_are_matched_by_id():
+    save("truth", label=["Cat", "Dog", "Cow", "Dog"])
+    evaluate = vadboard.Evaluator("table", data="truth.csv")
+    assert evaluate({3: "Cat", 2: "Cow", 1: "dog", 0: "Cat"})["top-k"] == 0.75
+    assert evaluate({row: {"Dog": 0.5, "Cat": 0.3, "Cow": 0.2} for row in range(4)})["top-k"] == 0.5
+    with pytest.raises(vadboard.InputError, match="by id, never by place"):
+        evaluate(["Cat", "Dog", "Cow", "Dog"])
+
+
+def test_the_temperature_of_many_classes_is_the_likeliest():
+    (
+        save("truth", **SORTS["classes"][3]),
+        save("mine", **BY_CLASS),
+        save(
+            "other",
+            500,
+            label=SORTS["classes"][3]["label"][:150],
+            **{name: own[:150] for name, own in BY_CLASS.items()},
+        ),
+    )
+    tried = [special.softmax(np.log(P) / one, axis=1) for one in np.arange(0.7, 1.6, 0.004)]
+    best = min(tried, key=lambda own: -np.log(own[np.arange(150), CLASS[:150]]).sum())
+    found = scored("nll", post="class-temperature:fit=other.csv", bootstrap=0)["nll"].value
+    assert found == pytest.approx(sk.log_loss(CLASS, best), abs=3e-4)
+    save("mine", **{name: 5 + np.log(own) for name, own in BY_CLASS.items()})
+    assert scored("nll", post="softmax", bootstrap=0)["nll"].value == pytest.approx(sk.log_loss(CLASS, P))
+
+
+def test_the_classes_that_count_as_negative_are_named():
+    save("truth", label=["ill", "well", "ilI2"]), save("mine", score=[0.9, 0.1, 0.8])
+    assert "These classes count as 0: 'ili2', 'well'." in scored("auc", "table:positive=ill").notes

@@ -114,6 +114,8 @@ class TableOfRows(Adapter):
             raise InputError(
                 f"positive={self.positive} is not among the classes. Choose from {listed(classes, most=8)}."
             )
+        if len(classes) > 2:  # a mistyped label would otherwise become a negative unseen
+            note(f"These classes count as 0: {listed((repr(name) for name in classes if name != positive), most=8)}.")
         values = np.array([positive in own for own in keys])[codes[order]]
         return {BINARY_ROWS: RowLabels(ids, values, np.arange(len(ids) + 1), positive, classes)}
 

@@ -1,8 +1,8 @@
 """All that a plugin may import. The built-in datasets, readers, steps, metrics and models use nothing else."""
 
 from vadboard._base.array_files import ARRAY_EXTENSIONS, UnreadableError, read_array_folder, read_arrays
-from vadboard._base.arrays import Array, Bools, Floats, Ints, as_array, as_floats, digest
-from vadboard._base.boxes import BOX_HEADINGS, BOX_LAYOUTS, box_areas, box_iou, corners_from, pairs_with_equal_keys
+from vadboard._base.arrays import Array, Bools, Floats, Ints, as_floats, digest
+from vadboard._base.boxes import BOX_HEADINGS, BOX_LAYOUTS, box_areas, corners_from, pairs_with_equal_keys
 from vadboard._base.cells import whole_number
 from vadboard._base.columns import Table
 from vadboard._base.decoding import measure_video, read_image
@@ -166,11 +166,9 @@ __all__ = [
     "VideoCost",
     "VideoMaps",
     "Yields",
-    "as_array",
     "as_floats",
     "blame",
     "box_areas",
-    "box_iou",
     "check_text_size",
     "check_values",
     "checked_masks",

@@ -7,6 +7,7 @@ import numpy as np
 
 from vadboard._base.arrays import Bools, Floats, Ints, as_floats, digest
 from vadboard._base.errors import InputError, listed
+from vadboard._base.row_ids import class_key
 from vadboard._kinds.kind import Alignment, Kind
 from vadboard._kinds.tabular import InOrder, check_numbers, in_order
 
@@ -61,9 +62,9 @@ def _from_memory(rows: list[Any], truth: RowClasses) -> ClassScores:
     for place, (name, row) in enumerate(zip(truth.ids, rows, strict=True)):
         if are_decisions:
             is_many = truth.allows_several and isinstance(row, list | tuple | set | frozenset)
-            own = dict.fromkeys(map(str, row if is_many else [row]), 1)
+            own = {class_key(str(key)): 1 for key in (row if is_many else [row])}
         else:
-            own = {str(key): score for key, score in row.items()} if hasattr(row, "items") else {}
+            own = {class_key(str(key)): score for key, score in row.items()} if hasattr(row, "items") else {}
         if own.keys() - known or not (are_decisions or len(own) == len(known)):
             raise InputError(
                 f"row {name} has {row!r:.60}, but the classes are {listed(truth.classes, most=8)}. "

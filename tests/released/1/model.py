@@ -1,0 +1,2 @@
+def brightest(frame):
+    return frame[0].max()
