@@ -90,12 +90,16 @@ def test_compare_keeps_formulas_out_of_its_csv(toy, cli):
     ],
 )
 def test_figures_are_one_column_wide_and_names_stay_text(stored, cli, arguments):
+    # Short enough to be drawn whole.
+    vadboard.score("masks", {"$x^2$": "poor.npz"}, data="labels.npz", metrics=["auc", "eer"], bootstrap=100)
+    vadboard.score("intervals", {"$x^2$": "poor.npz"}, data="labels.csv", by="camera", bootstrap=100)
     for extension, start in (("pdf", b"%PDF"), ("png", b"\x89PNG"), ("svg", b"<?xml")):
         done = cli("plot", *arguments, "-o", f"f.{extension}")
         assert (done.status, Path(f"f.{extension}").read_bytes().startswith(start)) == (0, True), done.err
     assert ElementTree.parse("f.svg").getroot().get("width") == "244.8pt"
-    # A dollar sign is drawn only where the name was not taken for a formula.
-    assert "DejaVuSans-24" in Path("f.svg").read_text()
+    # Each text stands in a comment, and one that was taken for a formula is set in slanted letters.
+    assert "$x^2$" in Path("f.svg").read_text()
+    assert "Oblique" not in Path("f.svg").read_text()
 
 
 def test_the_timeline_shades_the_event_and_draws_the_scores(toy, monkeypatch):
