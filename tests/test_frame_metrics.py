@@ -13,6 +13,8 @@ REGISTRY = Registry()
 FRAME_METRICS = [
     name for name in REGISTRY.offers(METRICS) if any(map(FRAMES.serves, REGISTRY.find_class(METRICS, name).kinds))
 ]
+# These two read a file or an attribute; the conformance checks hold them to the weights law.
+SELF_CONTAINED = [name for name in FRAME_METRICS if name not in ("drift", "equalized-odds")]
 
 
 def tally_of(spec, videos):
@@ -44,7 +46,7 @@ def test_equals_its_recount(spec):
         assert values(tally_of(spec, videos), range(len(videos)), [[1] * len(videos)]) == [expected], seed
 
 
-@pytest.mark.parametrize("name", FRAME_METRICS)
+@pytest.mark.parametrize("name", SELF_CONTAINED)
 def test_weights_equal_repeated_items(name):
     for seed in range(30):
         random = np.random.default_rng(seed)
@@ -54,11 +56,12 @@ def test_weights_equal_repeated_items(name):
         weights = random.integers(0, 4, (3, units.max() + 1))
         for row, found in zip(weights, values(tally_of(name, videos), units, weights), strict=True):
             repeated = [video for video, unit in zip(videos, units, strict=True) if unit >= 0 for _ in range(row[unit])]
-            expected = once(name, repeated) if repeated else dict.fromkeys(found)
+            of_nothing = {output: 0 if output in ("tp", "fp", "fn", "tn") else None for output in found}
+            expected = once(name, repeated) if repeated else of_nothing
             assert found == pytest.approx(expected, abs=1e-12), seed
 
 
-@pytest.mark.parametrize("name", FRAME_METRICS)
+@pytest.mark.parametrize("name", SELF_CONTAINED)
 def test_order_of_items_does_not_matter(name):
     for seed in range(15):
         videos = list(random_videos(seed).values())

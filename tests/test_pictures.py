@@ -25,7 +25,7 @@ def test_quality_equals_scikit_image(shape, sort):
     random = np.random.default_rng(0)
     true = random.integers(np.iinfo(sort).max // 2, size=(3, *shape)).astype(sort)
     own = true + true[::-1] // 2
-    options = {"channel_axis": 2 if len(shape) == 3 else None}
+    options = {"channel_axis": 2 if len(shape) == 3 else None, "data_range": np.iinfo(sort).max}
     wang = {"gaussian_weights": True, "use_sample_covariance": False}
     plain, gaussian = (
         np.mean([sk.structural_similarity(*pair, **options, **more) for pair in zip(true, own, strict=True)])

@@ -139,6 +139,8 @@ def test_two_runs_on_one_cache_compute_each_video_once(footage, cli):
 
 @pytest.mark.parametrize("workers", [1, 2])
 def test_ctrl_c_ends_cleanly(footage, workers):
+    # A shell's background job ignores the signal, and its children would too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     process = start("m.py:Model:pause=0.03", "constant", "--workers", workers, start_new_session=True)
     wait_until(entries)
     os.killpg(process.pid, signal.SIGINT)
