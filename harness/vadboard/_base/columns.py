@@ -133,15 +133,15 @@ def plain_columns(path: Path, separator: str, names: Sequence[str], text: str, h
     )
     if not is_plain or f"\n{header.cells[0]}{separator}" in f"\n{body}":
         return None
-    columns = {name: np.empty(body.count("\n"), TEXT) for name in names if name}
-    done = 0
-    for batch in re.finditer(f"(?:.*+\n){{1,{_ROWS_AT_ONCE}}}+", body):
+    count = body.count("\n")
+    columns = {name: np.empty(count, TEXT) for name in names if name}
+    batches = re.finditer(f"(?:.*+\n){{1,{_ROWS_AT_ONCE}}}+", body)
+    for first, batch in zip(range(0, count, _ROWS_AT_ONCE), batches, strict=True):
         cells = batch[0][:-1].replace("\n", separator).split(separator)
         for place, name in enumerate(names):
             if name:
-                columns[name][done : done + _ROWS_AT_ONCE] = cells[place::width]
-        done += len(cells) // width
-    return Table(path, columns, np.arange(done) + header.line + 1, separator)
+                columns[name][first : first + _ROWS_AT_ONCE] = cells[place::width]
+    return Table(path, columns, np.arange(count) + header.line + 1, separator)
 
 
 def usual_mark(separator: str) -> str:

@@ -58,6 +58,7 @@ class Benchmark:
     def keep_first(self, count: int) -> None:
         """Cut the dataset down to its first items, for a trial."""
         self._limit, self._truth, self._digests = count, {}, {}
+        vars(self).pop("groups", None)
 
     @property
     def ids(self) -> tuple[str, ...]:
@@ -125,7 +126,7 @@ class Benchmark:
             raise InputError(f"grouping needs exactly one {name} for each item, unlike {listed(odd)}. Give them one.")
         return tuple(own[0] for own in values)
 
-    @property
+    @cached_property
     def groups(self) -> tuple[str, ...]:
         """Each item's `resample-by` value, or else its id."""
         return self.ids if self.resample_by is None else self.sole_values(self.resample_by)

@@ -43,7 +43,7 @@ def classic_test(name: str, a: Entry, b: Entry) -> Tested | None:
 
     if len(a.runs) > 1 or len(b.runs) > 1:
         return None
-    first, second = ({key: own.values.astype(np.float64) for key, own in one.runs[0].samples.items()} for one in (a, b))
+    first, second = ({key: own.values for key, own in one.runs[0].samples.items()} for one in (a, b))
     gaps: dict[str, Array] = {key: first[key] - second[key] for key in first.keys() & second.keys()}
     gap, units = (a.cell.value or 0) - (b.cell.value or 0), 0
     if name == "delong" and "positives" in gaps:

@@ -5,14 +5,13 @@ at each level, and they follow from how many positives and negatives each unit h
 """
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from vadboard.plugin import Array, Context, Floats, Ints, Labels, Tally, Values
+from vadboard.plugin import Array, Context, Floats, Ints, Labels, Tally, Values, side_by_side
 
 # Draws are counted a few at a time, so that the arrays of one batch stay in the processor's cache.
 _CELLS_AT_ONCE = 1 << 18
@@ -165,9 +164,8 @@ class Ranking:
             for formula, answer in answers.items():
                 answer[first : first + at_once] = formula(sweep)
 
-        with ThreadPoolExecutor(min(self.workers, _MOST_THREADS)) as pool:
-            each = pool.map if counts.levels * at_once > _CELLS_AT_ONCE and len(weights) > at_once else map
-            list(each(fill, range(0, len(weights), at_once)))
+        threads = min(self.workers, _MOST_THREADS) if counts.levels * at_once > _CELLS_AT_ONCE else 1
+        side_by_side(fill, range(0, len(weights), at_once), threads)
         return answers
 
 
